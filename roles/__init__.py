@@ -1,0 +1,1 @@
+"""One folder a layer. Each exposes `steps(target)`; see docs/architecture.md."""

@@ -1,0 +1,3 @@
+from gpurig.cli import main
+
+main(prog_name="gpurig")

@@ -1,0 +1,50 @@
+"""The `gpurig` command. Each subcommand is a module here, imported only when it runs."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from gpurig.cli.output import emit_json, problem_lines
+from gpurig.errors import InputError, Problem, Refusal, exit_code
+
+COMMANDS = ("plan", "apply", "sandbox")
+# These use pyinfra, whose gevent must patch the standard library before ssl is imported.
+FLEET_COMMANDS = ("apply",)
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        if cmd_name in FLEET_COMMANDS:
+            import_module("gevent.monkey").patch_all()
+        command: click.Command = import_module(f"gpurig.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        wants_json = "--json" in ctx.args
+        try:
+            super().invoke(ctx)
+        except InputError as error:
+            if wants_json:
+                emit_json({"problems": [Problem("bad-input", error.message, error.fix)]})
+            click.echo(f"error: {error}", err=True)
+            sys.exit(2)
+        except Refusal as refusal:
+            if wants_json:
+                emit_json({"problems": refusal.problems})
+            click.echo("\n".join(problem_lines(refusal.problems)), err=True)
+            sys.exit(exit_code(refusal.problems))
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="gpurig")
+def main() -> None:
+    """Take a Linux host from a bare NVIDIA card to a proven kernel launch, over SSH.
+
+    Exit codes: 0 fine; 1 a problem or a failed host; 2 bad input; 3 unfinished or unknown.
+    """
