@@ -1,0 +1,22 @@
+"""The inside of a test's process: call one function and write its outcome to standard output."""
+
+import importlib
+import json
+import os
+import traceback
+
+from .outcome import Failure, Outcome
+
+
+def main(module: str, function: str, arguments: str) -> None:
+    with os.fdopen(os.dup(1), "w") as report:
+        os.dup2(2, 1)  # What libraries print belongs in the log.
+        try:
+            test = getattr(importlib.import_module(f".{module}", __package__), function)
+            outcome = Outcome("passed", test(*json.loads(arguments)))
+        except Failure as failure:
+            outcome = Outcome("failed", str(failure), failure.code)
+        except Exception as error:
+            traceback.print_exc()
+            outcome = Outcome("failed", f"{type(error).__name__}: {error}")
+        json.dump(outcome._asdict(), report)

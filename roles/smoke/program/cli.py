@@ -1,0 +1,36 @@
+"""`python3 smoke.pyz SPEC_JSON` prints one JSON object, and exits 0 whenever it could report."""
+
+import json
+import signal
+import sys
+import traceback
+from typing import List
+
+from .outcome import Check, Outcome
+from .runner import workspace
+from .spec import Spec, parse
+from .suite import Suite
+
+
+def main() -> None:
+    try:
+        (text,) = sys.argv[1:]
+        spec = parse(text)
+    except (TypeError, ValueError) as error:
+        print(f"usage: smoke.pyz SPEC_JSON ({error})", file=sys.stderr)
+        sys.exit(2)
+    # Unwind when SSH hangs up, so that no test or temporary folder outlives us.
+    for number in (signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    print(json.dumps({"checks": [check.as_json() for check in run(spec)]}))
+
+
+def run(spec: Spec) -> List[Check]:
+    checks: List[Check] = []
+    try:
+        with workspace(spec) as runner:
+            Suite(spec, runner, checks.append).run()
+    except Exception as error:
+        failure = Outcome("failed", f"{type(error).__name__}: {error}", output=traceback.format_exc())
+        checks.append(Check("smoke tests", "host", False, failure))
+    return checks

@@ -1,0 +1,68 @@
+"""How a check ended, and which problem code an error stands for."""
+
+import re
+from typing import Any, Dict, NamedTuple
+
+# The first match wins. Logs are searched too, so no sign may match a harmless start-up warning.
+SIGNS = {
+    "arch-not-in-build": r"no kernel image|invalid device function|NO_BINARY_FOR_GPU|ARCH_MISMATCH"
+    r"|Ignoring visible gpu device",
+    "toolkit-lacks-arch": r"Unsupported gpu architecture",
+    "gcc-too-new": r"unsupported GNU version",
+    "driver-too-old": r"driver version is insufficient|driver on your system is too old|UNSUPPORTED_PTX",
+    "driver-library-mismatch": r"SYSTEM_DRIVER_MISMATCH|COMPAT_NOT_SUPPORTED_ON_DEVICE",
+    "fabric-manager": r"SYSTEM_NOT_READY",
+    "cudnn-mismatch": r"cuDNN version (incompatibility|mismatch)|Loaded runtime CuDNN|VERSION_MISMATCH",
+    "numpy-abi": r"Numpy is not available|compiled using NumPy 1|_ARRAY_API not found|dtype size changed",
+    "extension-without-cuda": r"[Nn]ot compiled with GPU support|Could not run 'torchvision::\w+' .* 'CUDA'",
+    "library-not-found": r"(Import|OS)Error: .*cannot open shared object|error while loading shared"
+    r"|Could not load library|Cannot dlopen some GPU libraries|JIT_COMPILER_NOT_FOUND",
+}
+BUSY = r"out of memory|OUT_OF_MEMORY|OOM when|_ALLOC_FAILED|busy or unavailable|DEVICE_UNAVAILABLE"
+
+
+class Failure(Exception):
+    """A test's own finding, which needs no traceback."""
+
+    def __init__(self, message: str, code: str = "") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Outcome(NamedTuple):
+    result: str
+    detail: str
+    code: str = ""
+    output: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.result == "passed"
+
+    def diagnosed(self, on_card: bool) -> "Outcome":
+        """Name a failure's cause. A busy card says nothing about the stack, so that is `not-run`."""
+        if self.result != "failed":
+            return self
+        signs = {**SIGNS, "card-busy": BUSY} if on_card else SIGNS
+        found = (c for text in (self.detail, self.output) for c in signs if re.search(signs[c], text))
+        code = self.code or next(found, "")
+        return self._replace(result="not-run" if code == "card-busy" else "failed", code=code)
+
+
+class Check(NamedTuple):
+    name: str
+    scope: str
+    device: bool
+    outcome: Outcome
+
+    def as_json(self) -> Dict[str, Any]:
+        result, detail, code, output = self.outcome
+        optional = {"code": code, "output": "\n".join(output.strip().splitlines()[-30:])[-6000:]}
+        return {
+            "name": self.name,
+            "scope": self.scope,
+            "device": self.device,
+            "result": result,
+            "detail": " ".join(detail.split())[:400],
+            **{key: value for key, value in optional.items() if value},
+        }

@@ -1,0 +1,140 @@
+"""Runs each test in a process of its own: time-limited, unprivileged, in a clean environment."""
+
+import contextlib
+import json
+import os
+import pwd
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import IO, Any, Callable, Dict, Iterator, List, Optional, Sequence
+
+from .outcome import Outcome
+from .spec import Spec
+
+BOOTSTRAP = (
+    "import sys; sys.path.insert(0, sys.argv[1]); from gpurig_smoke.child import main; main(*sys.argv[2:])"
+)
+SETTINGS = {
+    "LANG": "C.UTF-8",
+    "CUDA_DEVICE_ORDER": "PCI_BUS_ID",
+    "CUDA_MODULE_LOADING": "LAZY",  # Saves hundreds of megabytes on the card.
+    "NVIDIA_TF32_OVERRIDE": "0",  # Full float32 in cuBLAS and cuDNN, whatever a framework asks for.
+}
+
+
+class Runner:
+    def __init__(self, folder: Path, user: Optional[str], timeout: float) -> None:
+        self.folder = folder
+        self.timeout = timeout
+        self.user = pwd.getpwnam(user) if user and os.geteuid() == 0 else None
+        self.home = folder / "home"
+        self.home.mkdir(mode=0o700)
+        if self.user:
+            os.chown(self.home, self.user.pw_uid, self.user.pw_gid)
+
+    def call(
+        self,
+        test: Callable[..., str],
+        *arguments: Any,
+        visible: Optional[str] = "",
+        python: str = sys.executable,
+        libraries: Sequence[str] = (),
+        privileged: bool = False,
+    ) -> Outcome:
+        """Run `test(*arguments)`. It sees the `visible` card: none by default, all of them for None."""
+        module = test.__module__[len(__package__) + 1 :]
+        command = [python, "-IB", "-c", BOOTSTRAP, str(self.folder), module, test.__name__]
+        home = self.folder if privileged else self.home
+        with tempfile.TemporaryFile(dir=self.folder) as out, tempfile.TemporaryFile(dir=self.folder) as log:
+            # Files, not pipes: a stray grandchild would hold a pipe open for ever.
+            trouble = self._execute(
+                [*command, json.dumps(arguments)],
+                stdout=out,
+                stderr=log,
+                cwd=home,
+                env=_environment(home, visible, libraries),
+                preexec_fn=None if privileged else self._confine,
+            )
+            return _judge(trouble, _read(out), _read(log)).diagnosed(on_card=visible != "")
+
+    def _execute(self, command: List[str], **options: Any) -> Optional[str]:
+        """Return what went wrong with the process, if anything did."""
+        try:
+            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
+        except OSError as error:
+            return f"cannot start {command[0]}: {error.strerror}"
+        try:
+            status = process.wait(self.timeout)
+        except subprocess.TimeoutExpired:
+            return f"timed out after {self.timeout} s"
+        finally:
+            # A process stuck in the kernel driver survives SIGKILL, so the wait is limited too.
+            with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait(5)
+        if status < 0:
+            return f"killed by {signal.Signals(-status).name}"
+        return f"exited with status {status}" if status else None
+
+    def _confine(self) -> None:
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if self.user:
+            os.initgroups(self.user.pw_name, self.user.pw_gid)
+            os.setgid(self.user.pw_gid)
+            os.setuid(self.user.pw_uid)
+
+
+@contextlib.contextmanager
+def workspace(spec: Spec) -> Iterator[Runner]:
+    """A temporary folder with a copy of this program, since the test user may not reach the original."""
+    os.umask(0o022)
+    folder = Path(tempfile.mkdtemp(prefix="gpurig-smoke-", dir=os.path.abspath(spec.tmp)))
+    try:
+        package = Path(__file__).parent
+        if package.is_dir():
+            shutil.copytree(package, folder / "gpurig_smoke", copy_function=shutil.copyfile)
+            for path, _, _ in os.walk(folder):
+                os.chmod(path, 0o755)
+        else:
+            with zipfile.ZipFile(str(package.parent)) as archive:
+                archive.extractall(str(folder))
+            folder.chmod(0o755)
+        yield Runner(folder, spec.user, spec.timeout)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _environment(home: Path, visible: Optional[str], libraries: Sequence[str]) -> Dict[str, str]:
+    # Containers find the driver's libraries through the inherited path.
+    search = [*libraries, os.environ.get("LD_LIBRARY_PATH", "")]
+    variables = {
+        **SETTINGS,
+        "HOME": str(home),
+        "TMPDIR": str(home),
+        "PATH": os.environ.get("PATH", os.defpath),
+        "LD_LIBRARY_PATH": ":".join(filter(None, search)) or None,
+        "CUDA_VISIBLE_DEVICES": visible,
+    }
+    return {name: value for name, value in variables.items() if value is not None}
+
+
+def _read(file: IO[bytes]) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - 2**20))
+    return file.read().decode(errors="replace")
+
+
+def _judge(trouble: Optional[str], report: str, log: str) -> Outcome:
+    """A pass takes both a well-formed report and a clean exit."""
+    try:
+        outcome = Outcome(**json.loads(report))
+    except (TypeError, ValueError):
+        return Outcome("failed", trouble or f"unreadable report: {report!r}", output=log + report)
+    if not outcome.passed:
+        return outcome._replace(output=log)
+    return Outcome("failed", f"{trouble} while shutting down", output=log) if trouble else outcome

@@ -1,0 +1,96 @@
+"""Which checks run, in what order, and what each one depends on."""
+
+import importlib
+import json
+import pkgutil
+from typing import Any, Callable, Dict, Optional
+
+from . import frameworks
+from .cards import Device, match
+from .outcome import Check, Outcome
+from .probes import cudnn, driver, nvcc
+from .runner import Runner
+from .spec import Environment, Spec, Toolkit
+
+FRAMEWORKS = {module.name for module in pkgutil.iter_modules(frameworks.__path__)}
+
+
+class Suite:
+    def __init__(self, spec: Spec, runner: Runner, report: Callable[[Check], None]) -> None:
+        self.spec = spec
+        self.runner = runner
+        self.report = report
+        self.labels = [f"gpu{index}" for index in range(len(spec.cards))]
+        self.selectors: Dict[str, str] = {}  # Of the cards that CUDA shows.
+        self.unusable: Dict[str, Outcome] = {}  # Why a card's later checks cannot run.
+
+    def run(self) -> None:
+        self.check_driver()
+        for index, toolkit in enumerate(self.spec.toolkits):
+            self.check_toolkit(toolkit, binary=f"./kernel{index}")
+        for environment in self.spec.environments:
+            for name in environment.frameworks:
+                self.check_framework(environment, name)
+
+    def check_driver(self) -> None:
+        if not self.spec.cards:
+            reason = self.spec.skip_device or "no card is listed"
+            self.report(Check("driver", "host", True, Outcome("not-run", reason)))
+            return
+        if self.spec.skip_device:
+            contact = Outcome("not-run", self.spec.skip_device)
+        else:
+            # As root, because the first contact after a boot loads nvidia-uvm and creates /dev/nvidia*.
+            contact = self.runner.call(driver.devices, visible=None, privileged=True)
+        shown = [Device(*fields) for fields in json.loads(contact.detail)] if contact.passed else []
+        for label, card, device in zip(self.labels, self.spec.cards, match(self.spec.cards, shown)):
+            if device:
+                self.selectors[label] = device.selector
+                outcome = self.runner.call(driver.launch, device.address, visible=device.selector)
+            elif contact.passed:
+                others = ", ".join(f"{other.name} at {other.address}" for other in shown) or "nothing"
+                missing = f"{card.name} at {card.address or 'an unknown address'}"
+                outcome = Outcome("failed", f"CUDA does not show the {missing}; it shows {others}")
+            else:
+                outcome = contact
+            self.report(Check(f"driver {label}", "host", True, outcome))
+            if outcome.result == "failed":
+                self.unusable[label] = Outcome("not-run", f"driver {label} failed: {outcome.detail}")
+            elif not outcome.passed:
+                self.unusable[label] = outcome._replace(output="")
+
+    def check_toolkit(self, toolkit: Toolkit, binary: str) -> None:
+        scope, libraries = toolkit.scope, toolkit.libraries
+        if toolkit.nvcc:
+            capabilities = [card.capability for card in self.spec.cards]
+            build = (toolkit.nvcc, binary, capabilities, toolkit.architectures)
+            built = self.on_host("nvcc build", scope, nvcc.build, *build, libraries=libraries)
+            self.on_cards("nvcc", built, nvcc.launch, binary, libraries=libraries)
+        if toolkit.cudnn:
+            loaded = self.on_host("cudnn load", scope, cudnn.load, toolkit.cudnn, libraries=libraries)
+            self.on_cards("cudnn", loaded, cudnn.convolve, toolkit.cudnn, libraries=libraries)
+
+    def check_framework(self, environment: Environment, name: str) -> None:
+        if name not in FRAMEWORKS:
+            self.report(Check(name, environment.name, True, Outcome("not-run", f"{name} has no smoke test")))
+            return
+        tests = importlib.import_module(f".{name}", frameworks.__name__)
+        computed = self.on_host(f"{name} cpu", environment.name, tests.cpu, python=environment.python)
+        if hasattr(tests, "gpu"):
+            self.on_cards(name, computed, tests.gpu, python=environment.python)
+
+    def on_host(self, name: str, scope: str, *call: Any, **options: Any) -> Check:
+        check = Check(name, scope, False, self.runner.call(*call, **options))
+        self.report(check)
+        return check
+
+    def on_cards(self, name: str, basis: Check, *call: Any, **options: Any) -> None:
+        """Run a test on every working card, provided that its cardless half, `basis`, passed."""
+        blocked: Optional[Outcome] = None
+        if not basis.outcome.passed:
+            blocked = Outcome("not-run", f"{basis.name} failed")
+        for label in self.labels:
+            outcome = self.unusable.get(label, blocked)
+            if outcome is None:
+                outcome = self.runner.call(*call, visible=self.selectors[label], **options)
+            self.report(Check(f"{name} {label}", basis.scope, True, outcome))
