@@ -1,0 +1,77 @@
+"""What is known about cards, drivers, toolkits and framework builds. Data and look-ups; no rules."""
+
+import re
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from gpurig.catalog import names
+from gpurig.catalog.records import Build, Cuda, Cudnn, DriverBranch, Framework, Gpu, Offer, System
+from gpurig.errors import InputError, did_you_mean
+from gpurig.text import listed
+from gpurig.versions import at_least, major, parts
+
+__all__ = ["DATA", "Catalog", "load"]
+
+DATA = Path(__file__).with_name("data")
+
+
+class Catalog(msgspec.Struct, frozen=True, dict=True, eq=False, forbid_unknown_fields=True):
+    """Each field is the file of that name in data/, one record a line."""
+
+    gpus: tuple[Gpu, ...] = ()
+    drivers: tuple[DriverBranch, ...] = ()
+    cuda: tuple[Cuda, ...] = ()
+    cudnn: tuple[Cudnn, ...] = ()
+    frameworks: tuple[Framework, ...] = ()
+    builds: tuple[Build, ...] = ()
+    systems: tuple[System, ...] = ()
+    offers: tuple[Offer, ...] = ()
+
+    @cached_property
+    def by_pci_id(self) -> dict[str, Gpu]:
+        return {gpu.pci_id: gpu for gpu in self.gpus}
+
+    @cached_property
+    def series(self) -> dict[str, Cuda]:
+        return {cuda.version: cuda for cuda in self.cuda}
+
+    def card(self, text: str) -> Gpu:
+        """The card that a name or PCI id stands for."""
+        return names.choose(text, self.gpus)[0]
+
+    def branch(self, version: str) -> DriverBranch | None:
+        return next((each for each in self.drivers if major(each.branch) == major(version)), None)
+
+    def cudnn_build(self, version: str, cuda_major: int) -> Cudnn | None:
+        """The record of that release, or else of the nearest one of its major version."""
+        builds = [c for c in self.cudnn if c.cuda_major == cuda_major and major(c.version) == major(version)]
+        earlier = [build for build in builds if at_least(version, build.version)]
+        return max(earlier, key=lambda build: parts(build.version)) if earlier else next(iter(builds), None)
+
+    def find_system(self, text: str) -> System | None:
+        name = re.sub(r"^([a-z]+)[\s_:-]*", r"\1-", text.strip().lower())
+        # Debian and Enterprise Linux are known by their major version alone.
+        spellings = {name, name.rsplit(".", 1)[0], name.split(".")[0]}
+        return next((each for each in self.systems if spellings & {each.id, *each.aliases}), None)
+
+    def system(self, text: str) -> System:
+        if found := self.find_system(text):
+            return found
+        known = [system.id for system in self.systems]
+        raise InputError(
+            f"The catalog has no distribution {text!r}.",
+            f"{did_you_mean(text, known)}Use {listed(known, 'or')}; el-9 is also rocky-9, rhel-9 and almalinux-9.",
+        )
+
+
+@cache
+def load() -> Catalog:
+    """The shipped catalog."""
+    tables: dict[str, Any] = {}
+    for field in msgspec.structs.fields(Catalog):
+        lines = (DATA / f"{field.name}.jsonl").read_bytes()
+        tables[field.name] = tuple(msgspec.json.Decoder(field.type.__args__[0]).decode_lines(lines))
+    return Catalog(**tables)

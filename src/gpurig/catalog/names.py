@@ -1,0 +1,114 @@
+"""Find cards by the names that people, nvidia-smi and lspci write."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from gpurig.catalog.records import Gpu
+from gpurig.errors import InputError, Problem, Refusal, did_you_mean
+from gpurig.text import listed
+from gpurig.versions import dotted
+
+MAX_LENGTH = 300
+# Words that people leave out, or that never tell two cards apart.
+_NOISE = {"nvidia", "corporation", "geforce", "gpu", "tesla"}
+_FAMILIES = {"gt", "gts", "gtx", "rtx", "quadro"}
+# Words that make another model of a name: an RTX 3060 Ti is no kind of RTX 3060.
+_MODEL_MARKS = {"ti", "super", "m", "mx", "laptop", "mobile", "ada", "d", "s", "x", "a", "g", "le", "se"}
+
+
+def matching(text: str, gpus: Sequence[Gpu]) -> list[Gpu]:
+    """Every card that the text can mean: a PCI id, a name or an lspci line."""
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"A card's name is at most {MAX_LENGTH} characters.", "Give its name or PCI id.")
+    if pci_id := _pci_id(text):
+        if found := [gpu for gpu in gpus if gpu.pci_id == pci_id]:
+            return found
+        raise Refusal(unknown_card(pci_id))
+    wanted, chip = _name_and_chip(text)
+    candidates = [gpu for gpu in gpus if gpu.chip and chip.startswith(gpu.chip)] or gpus
+    if wanted and (found := next(filter(None, _by_closeness(wanted, candidates)), None)):
+        return found
+    short_names = {" ".join(word for word in gpu.name.split() if word.lower() not in _NOISE) for gpu in gpus}
+    raise InputError(
+        f"The catalog has no card named {text!r}.",
+        did_you_mean(re.sub(r"(?i)\b(nvidia|geforce|tesla)\s+", "", text), short_names)
+        + "`lspci -nn -d 10de:` prints a card's PCI id, such as 10de:128b.",
+    )
+
+
+def choose(text: str, gpus: Sequence[Gpu]) -> tuple[Gpu, str]:
+    """One card for the text, and a warning if the name was sold with several chips."""
+    found = sorted(matching(text, gpus), key=lambda gpu: not gpu.verified)
+    if len({gpu.capability for gpu in found}) == 1:
+        return found[0], ""
+    chips = listed(
+        f"{next(g for g in found if g.capability == capability).architecture} {dotted(capability)} "
+        f"({', '.join(gpu.pci_id for gpu in found if gpu.capability == capability)})"
+        for capability in sorted({gpu.capability for gpu in found})
+    )
+    sold = f"{text!r} was sold with several chips: {chips}."
+    # The common chip is the only one that NVIDIA's own driver lists under this name.
+    if len({gpu.capability for gpu in found if gpu.verified}) == 1:
+        return found[0], f"{sold} This is for the common one, {found[0].pci_id}."
+    raise InputError(sold, "Name the card by its PCI id, which `lspci -nn -d 10de:` prints.")
+
+
+def unknown_card(pci_id: str) -> Problem:
+    return Problem(
+        "not-in-catalog",
+        f"The catalog does not know the card {pci_id}; it covers Fermi (2010) and newer.",
+        "Add a newer card under `gpus:` in the lab's catalog.yaml, or leave it out with `ignore_gpus:`.",
+        certain=False,
+    )
+
+
+def _pci_id(text: str) -> str | None:
+    found = re.search(r"\b(?:0x)?10de:(?:0x)?([0-9a-f]{4})\b|^0x([0-9a-f]{4})(?:10de)?$", text.strip().lower())
+    found = found or re.search(r"nvidia corporation device ([0-9a-f]{4})\b", text.lower())
+    return f"10de:{found[found.lastindex or 1]}" if found else None
+
+
+def _name_and_chip(text: str) -> tuple[tuple[str, ...], str]:
+    if lspci := re.search(r"\b([A-Z]{2}\d{2}\w*)[^\[\]]*\[([^\]]+)\]", text):
+        return _words(lspci[2]), lspci[1]
+    return _words(re.sub(r"^GPU \d+:|\(UUID:.*|\((?:R|TM)\)", "", text)), ""
+
+
+@cache
+def _words(name: str) -> tuple[str, ...]:
+    spaced = re.sub(r"(nvidia|geforce|tesla|quadro|rtx|gtx|titan)", r" \1 ", name.lower())
+    return tuple(word for word in re.findall(r"[a-z]+|\d+", spaced) if word not in _NOISE)
+
+
+def _by_closeness(wanted: tuple[str, ...], gpus: Sequence[Gpu]) -> Iterator[list[Gpu]]:
+    # The longest word is a cheap first sieve; splitting every name would double the start-up time.
+    key = max(wanted, key=lambda word: (word.isdigit(), len(word)))
+    named = [
+        (gpu, _words(name), name == gpu.name)
+        for gpu in gpus
+        for name in (gpu.name, *gpu.aliases)
+        if key in name.lower()
+    ]
+    yield [gpu for gpu, words, own_name in named if own_name and words == wanted] + [
+        gpu for gpu, words, own_name in named if not own_name and words == wanted != _words(gpu.name)
+    ]
+    if not _FAMILIES.issuperset(wanted):
+        named = [(gpu, _without_family(words, wanted), own) for gpu, words, own in named]
+    yield list(dict.fromkeys(gpu for gpu, words, _ in named if words == wanted))
+    if any(word.isdigit() for word in wanted):
+        # "A100" for "A100-SXM4-40GB", and "RTX 3060 12GB" for "RTX 3060".
+        yield list(dict.fromkeys(gpu for gpu, words, _ in named if _is_variant(words, wanted)))
+        without_memory = wanted[:-2] if wanted[-1] in ("gb", "g") else ()
+        if without_memory:
+            yield from _by_closeness(without_memory, gpus)
+
+
+def _without_family(words: tuple[str, ...], wanted: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(word for word in words if word not in _FAMILIES or word in wanted)
+
+
+def _is_variant(words: tuple[str, ...], wanted: tuple[str, ...]) -> bool:
+    stem = next(index for index, word in enumerate(wanted) if word.isdigit()) + 1
+    extra = set(words) - set(wanted)
+    return words[:stem] == wanted[:stem] and set(wanted) <= set(words) and not extra & _MODEL_MARKS

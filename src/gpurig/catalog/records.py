@@ -1,0 +1,168 @@
+"""The catalog's record types. Versions are text; a compute capability is an integer (3.5 is 35)."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from gpurig.versions import dotted, major
+
+Version = Annotated[str, Meta(pattern=r"^[0-9]{1,6}(\.[0-9]{1,6}){0,3}$")]
+Modules = Literal["open", "proprietary"]
+Kind = Literal["driver", "cuda", "cudnn", "gcc", "python"]
+Origin = Literal["official", "community", "source"]
+# Where packages come from. A lab's `sources` setting is a subset of these.
+Source = Literal["distribution", "pypi", "conda-forge", "nvidia", "pytorch", "jax", "github"]
+
+
+class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    # Keys of data/sources.json, or free text.
+    source: tuple[str, ...] = ()
+    verified: bool = False
+    note: str = ""
+
+
+class Gpu(Record, frozen=True):
+    pci_id: Annotated[str, Meta(pattern=r"^10de:[0-9a-f]{4}$")]
+    name: str
+    architecture: str
+    capability: int
+    # The oldest branch seen to list this id; an older one with the architecture may list it too.
+    first_driver: Version
+    last_driver: Version | None = None
+    open_modules: Literal["unsupported", "supported", "required"] = "supported"
+    chip: str = ""
+    aliases: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.pci_id}, {self.architecture}, capability {dotted(self.capability)})"
+
+
+class DriverBranch(Record, frozen=True):
+    branch: Version
+    newest: Version
+    architectures: tuple[str, ...]
+    modules: tuple[Modules, ...]
+    end_of_life: str | None = None
+    maintained: bool | None = None
+
+
+class CudaRelease(Record, frozen=True):
+    version: Version
+    min_driver: Version | None = None
+    runfile: str | None = None
+    sha256: str | None = None
+
+
+class Cuda(Record, frozen=True):
+    version: Version
+    min_driver: Version
+    sm_min: int
+    sm_max: int
+    gcc_max: int
+    # The oldest driver that runs it through minor-version compatibility.
+    compatible_driver: Version | None = None
+    sm_targets: tuple[int, ...] = ()
+    gcc_min: int = 0
+    # Set where compilers up to gcc_max pass nvcc's version check and then break.
+    gcc_safe: int | None = None
+    glibc_min: Version | None = None
+    glibc_max: Version | None = None
+    releases: tuple[CudaRelease, ...] = ()
+
+    def targets(self, capability: int) -> bool:
+        return capability in self.sm_targets if self.sm_targets else self.sm_min <= capability <= self.sm_max
+
+
+class Cudnn(Record, frozen=True):
+    """One build of a release: NVIDIA makes one for each CUDA major."""
+
+    version: Version
+    cuda_major: int
+    cuda: tuple[Version, ...]
+    min_capability: int
+
+
+class Build(Record, frozen=True):
+    """One binary build of a framework."""
+
+    name: str
+    version: Version
+    variant: str
+    cuda: Version
+    pythons: tuple[Version, ...]
+    # What to ask the index for; {version} is filled in.
+    requirement: str
+    via: Source = "pypi"
+    index: str | None = None
+    origin: Origin = "official"
+    # None: nobody has looked.
+    sass: tuple[int, ...] | None = None
+    ptx: tuple[int, ...] = ()
+    min_capability: int = 0
+    # From this capability on, some kernels exist only as PTX.
+    jit_from: int | None = None
+    cudnn: Version | None = None
+    # The wheel through which it takes any cuDNN from `cudnn` on, so that a resolver picks the newest.
+    floating_cudnn: str | None = None
+    # CUDA's libraries: found by the wheel itself, in NVIDIA's wheels but to be put on the path, or the host's.
+    runtime: Literal["bundled", "wheels", "host"] = "bundled"
+    glibc: Version = "2.17"
+    avx: bool = False
+    # Earlier patch releases of the series were built the same way.
+    covers_series: bool = False
+    companions: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
+    pythons_without_companions: tuple[Version, ...] = ()
+    # Needed but not declared by the wheel; and limits on what it does declare.
+    needs: tuple[str, ...] = ()
+    caps: tuple[str, ...] = ()
+    unverified: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}+{self.variant}"
+
+
+class Framework(Record, frozen=True):
+    name: str
+    # Other package names, and extras as `jax[cuda12]`, each with the variant that it implies.
+    aliases: dict[str, str] = {}  # noqa: RUF012
+    companions: tuple[str, ...] = ()
+
+
+class System(Record, frozen=True):
+    """A release of a distribution."""
+
+    id: str
+    manager: Literal["apt", "dnf"]
+    glibc: Version
+    kernel: Version
+    gcc: Version
+    aliases: tuple[str, ...] = ()
+
+
+class Offer(Record, frozen=True):
+    """One way to get one version of a layer onto a host."""
+
+    kind: Kind
+    version: Version
+    via: Source | Literal["installed"]
+    # Empty: any distribution.
+    systems: tuple[str, ...] = ()
+    packages: tuple[str, ...] = ()
+    url: str | None = None
+    sha256: str | None = None
+    # Taken only when no other offer fits.
+    fallback: bool = False
+    modules: Modules | None = None
+    kernel_max: Version | None = None
+    nvcc: bool = True
+    # Its headers count as system headers, which lets them compile against a newer glibc.
+    system_headers: bool = False
+    # cuDNN: the CUDA series that this file was built for; empty for the whole of `cuda_major`.
+    cuda_major: int | None = None
+    cuda: Version | None = None
+    # gcc: the C++ compiler. Anything installed: where it is.
+    path: str | None = None
+
+    @property
+    def branch(self) -> str:
+        return str(major(self.version))

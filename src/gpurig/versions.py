@@ -1,0 +1,61 @@
+"""Dotted numbers, as NVIDIA and GCC write them. Python packages use `packaging` instead."""
+
+import operator
+import re
+from functools import cache
+
+_CLAUSE = re.compile(r"\s*(<=|>=|==|!=|<|>|=|)\s*(\d{1,6}(?:\.\d{1,6}){0,3})(?:\.[*x])?\s*", re.ASCII)
+_COMPARE = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+
+
+@cache
+def parts(version: str) -> tuple[int, ...]:
+    """The leading numbers: `6.1.0-37-amd64` gives (6, 1, 0)."""
+    found = re.match(r"\d{1,9}(\.\d{1,9})*", version, re.ASCII)
+    return tuple(map(int, found[0].split("."))) if found else ()
+
+
+def major(version: str) -> int:
+    return parts(version)[0]
+
+
+def shorten(version: str, length: int) -> str:
+    return ".".join(version.split(".")[:length])
+
+
+def at_least(version: str, floor: str) -> bool:
+    """Compare as far as both go: branch 470 counts as at least 470.42, and 8.7.0 as at least 8.7."""
+    length = min(len(parts(version)), len(parts(floor)))
+    return parts(version)[:length] >= parts(floor)[:length]
+
+
+def newest_first(version: str) -> tuple[int, ...]:
+    """A sort key."""
+    return tuple(-part for part in (*parts(version), 0, 0, 0)[:4])
+
+
+@cache
+def clauses(wish: str) -> tuple[tuple[str, str], ...]:
+    """Split `11.8` or `>=11,<12` into comparisons; ValueError if it is neither."""
+    found = [_CLAUSE.fullmatch(clause) for clause in wish.split(",")]
+    if not all(found):
+        raise ValueError(wish)
+    return tuple((match[1], match[2]) for match in found if match)
+
+
+def satisfies(version: str, wish: str) -> bool:
+    """Each bound compares only its own digits, so `<=8.7` admits 8.7.0.84."""
+    return wish == "auto" or all(
+        _COMPARE.get(sign, operator.eq)((*parts(version), 0, 0, 0)[: len(parts(bound))], parts(bound))
+        for sign, bound in clauses(wish)
+    )
+
+
+def dotted(capability: int) -> str:
+    return f"{capability // 10}.{capability % 10}"
