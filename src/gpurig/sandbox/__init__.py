@@ -1,0 +1,8 @@
+"""Throwaway Debian hosts with emulated cards, reached over SSH."""
+
+from gpurig.sandbox.host import SandboxHost, clean, find, hosts, start
+from gpurig.sandbox.inventory import write_inventory
+from gpurig.sandbox.requirements import unavailable
+from gpurig.sandbox.snapshots import has_snapshot
+
+__all__ = ["SandboxHost", "clean", "find", "has_snapshot", "hosts", "start", "unavailable", "write_inventory"]

@@ -1,0 +1,39 @@
+"""Whether this machine can run a sandbox."""
+
+import os
+import shutil
+import sys
+
+from gpurig.errors import Problem, Refusal
+from gpurig.sandbox import cgroup
+from gpurig.text import listed
+
+PACKAGE_OF = {
+    "mmdebstrap": "mmdebstrap",
+    "slirp4netns": "slirp4netns",
+    "ssh": "openssh-client",
+    "systemd-nspawn": "systemd-container",
+}
+
+
+def unavailable() -> str | None:
+    """Why the sandbox cannot run here, or None when it can."""
+    obstacle = _obstacle()
+    return " ".join(obstacle) if obstacle else None
+
+
+def require() -> None:
+    if obstacle := _obstacle():
+        raise Refusal(Problem("sandbox-unavailable", *obstacle))
+
+
+def _obstacle() -> tuple[str, str] | None:
+    if not sys.platform.startswith("linux"):
+        return "The sandbox needs Linux.", "Run it in a Linux VM."
+    if os.geteuid() != 0:
+        return "The sandbox needs root.", "Run it with sudo."
+    if missing := [package for program, package in PACKAGE_OF.items() if not shutil.which(program)]:
+        return f"The sandbox needs {listed(missing)}.", f"Run: apt-get install {' '.join(missing)}"
+    if not os.access(cgroup.hierarchy(), os.W_OK):
+        return "The sandbox needs a writable cgroup v2 hierarchy.", "Run it outside this container."
+    return None

@@ -1,0 +1,56 @@
+"""Debian roots, built once and shared read-only by every host."""
+
+import logging
+import shutil
+import subprocess
+from pathlib import Path
+
+from gpurig.errors import InputError, Problem, Refusal
+from gpurig.sandbox import state
+from gpurig.text import listed
+
+SUITES = {"debian-11": "bullseye", "debian-12": "bookworm", "debian-13": "trixie"}
+DEFAULT_OS = "debian-12"
+# Nobody signs these again, so their Release files expire. Signatures are still checked.
+END_OF_LIFE = {"debian-11"}
+PACKAGES = "ca-certificates,dbus,openssh-server,pciutils,python3,sudo,systemd-sysv"
+
+log = logging.getLogger(__name__)
+
+
+def root(os: str) -> Path:
+    if os not in SUITES:
+        raise InputError(f"The sandbox has no {os!r}.", f"Choose {listed(SUITES, 'or')}.")
+    with state.lock("roots", os) as target:
+        if not target.exists():
+            log.info("Building the %s root, once; this takes a minute or two.", os)
+            partial = target.with_name(f".{os}")
+            shutil.rmtree(partial, ignore_errors=True)
+            _bootstrap(os, partial)
+            partial.rename(target)
+    return target
+
+
+def _bootstrap(os: str, target: Path) -> None:
+    options = ["--mode=root", "--variant=important", f"--include={PACKAGES}", "--dpkgopt=force-unsafe-io"]
+    if os in END_OF_LIFE:
+        options.append('--aptopt=Acquire::Check-Valid-Until "false"')
+    # In its own mount namespace, even a killed build leaves nothing mounted under the target.
+    command = ["unshare", "--mount", "mmdebstrap", *options, SUITES[os], str(target)]
+    build = subprocess.run(command, capture_output=True, text=True, errors="replace", umask=0o022)
+    if build.returncode:
+        message = f"mmdebstrap could not build the {os} root."
+        fix = "Check that Debian's mirror is reachable and that debian-archive-keyring is up to date."
+        raise Refusal(
+            Problem("sandbox-failed", message, fix, evidence=tuple(build.stderr.splitlines()[-12:]))
+        )
+
+
+def remove_all() -> None:
+    for os in SUITES:
+        with state.lock("roots", os) as target:
+            # Renamed first, so that a half-removed root never passes for a whole one.
+            partial = target.with_name(f".{os}")
+            if target.exists():
+                target.rename(partial)
+            shutil.rmtree(partial, ignore_errors=True)
