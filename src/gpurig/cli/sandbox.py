@@ -161,7 +161,7 @@ def _unused_name() -> str:
 
 
 def _list_running_hosts(path: Path) -> None:
-    with state.lock("locks", "inventory"):  # so that the last of several writers lists every host
+    with state.mutex("inventory"):  # so that the last of several writers lists every host
         sandbox.write_inventory(path, [host for host in sandbox.hosts() if host.running])
 
 

@@ -171,5 +171,5 @@ def clean() -> None:
 def _load(name: str) -> SandboxHost | None:
     try:
         return msgspec.json.decode((state.path("hosts", name) / state.RECORD).read_bytes(), type=SandboxHost)
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None

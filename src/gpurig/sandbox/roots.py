@@ -11,8 +11,6 @@ from gpurig.text import listed
 
 SUITES = {"debian-11": "bullseye", "debian-12": "bookworm", "debian-13": "trixie"}
 DEFAULT_OS = "debian-12"
-# Nobody signs these again, so their Release files expire. Signatures are still checked.
-END_OF_LIFE = {"debian-11"}
 PACKAGES = "ca-certificates,dbus,openssh-server,pciutils,python3,sudo,systemd-sysv"
 
 log = logging.getLogger(__name__)
@@ -33,8 +31,6 @@ def root(os: str) -> Path:
 
 def _bootstrap(os: str, target: Path) -> None:
     options = ["--mode=root", "--variant=important", f"--include={PACKAGES}", "--dpkgopt=force-unsafe-io"]
-    if os in END_OF_LIFE:
-        options.append('--aptopt=Acquire::Check-Valid-Until "false"')
     # In its own mount namespace, even a killed build leaves nothing mounted under the target.
     command = ["unshare", "--mount", "mmdebstrap", *options, SUITES[os], str(target)]
     build = subprocess.run(command, capture_output=True, text=True, errors="replace", umask=0o022)

@@ -36,7 +36,7 @@ def path(kind: Kind, name: str) -> Path:
 
 
 def names(kind: Kind) -> list[str]:
-    """Only folders with a record count, so that nothing else in the state folder is ever removed."""
+    """A folder without a record is not a host or a snapshot."""
     return sorted(record.parent.name for record in folder(kind).glob(f"[a-z0-9]*/{RECORD}"))
 
 
@@ -44,17 +44,17 @@ def names(kind: Kind) -> list[str]:
 def lock(kind: Kind, name: str) -> Iterator[Path]:
     """The path of a root, snapshot or host, which no other process may create or remove meanwhile."""
     entry = path(kind, name)
-    try:
-        for parent in entry.parent, folder("locks"):
-            parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # keys and setuid programs live here
-    except OSError as error:
-        raise InputError(
-            f"The sandbox cannot create {error.filename}: {error.strerror}.",
-            "Set GPURIG_SANDBOX_DIR to a writable folder.",
-        ) from error
-    with (folder("locks") / f"{kind}-{name}").open("w") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+    _create(entry.parent)
+    with mutex(f"{kind}-{name}"):
         yield entry
+
+
+@contextmanager
+def mutex(key: str) -> Iterator[None]:
+    _create(folder("locks"))
+    with (folder("locks") / key).open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def write_record(folder: Path, value: msgspec.Struct) -> None:
@@ -62,3 +62,13 @@ def write_record(folder: Path, value: msgspec.Struct) -> None:
     draft = folder / f".{RECORD}"
     draft.write_bytes(msgspec.json.encode(value))
     draft.rename(folder / RECORD)
+
+
+def _create(private: Path) -> None:
+    try:
+        private.mkdir(mode=0o700, parents=True, exist_ok=True)  # keys and setuid programs live here
+    except OSError as error:
+        raise InputError(
+            f"The sandbox cannot create {private}: {error.strerror}.",
+            "Set GPURIG_SANDBOX_DIR to a writable folder.",
+        ) from error
