@@ -18,5 +18,6 @@ def main(module: str, function: str, arguments: str) -> None:
             outcome = Outcome("failed", str(failure), failure.code)
         except Exception as error:
             traceback.print_exc()
-            outcome = Outcome("failed", f"{type(error).__name__}: {error}")
+            summary = str(error).strip().partition("\n")[0]
+            outcome = Outcome("failed", f"{type(error).__name__}: {summary}")
         json.dump(outcome._asdict(), report)

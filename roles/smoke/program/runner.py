@@ -20,6 +20,7 @@ from .spec import Spec
 BOOTSTRAP = (
     "import sys; sys.path.insert(0, sys.argv[1]); from gpurig_smoke.child import main; main(*sys.argv[2:])"
 )
+SIGNALS = {number.value: number.name for number in signal.Signals}
 SETTINGS = {
     "LANG": "C.UTF-8",
     "CUDA_DEVICE_ORDER": "PCI_BUS_ID",
@@ -79,7 +80,7 @@ class Runner:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait(5)
         if status < 0:
-            return f"killed by {signal.Signals(-status).name}"
+            return f"killed by {SIGNALS.get(-status, -status)}"
         return f"exited with status {status}" if status else None
 
     def _confine(self) -> None:

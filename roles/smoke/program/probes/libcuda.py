@@ -1,12 +1,14 @@
 """The little of the CUDA driver API that the tests need. All of it is in driver 390 and later."""
 
 import ctypes
+import subprocess
 from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 from typing import Any, List, Sequence
 
 from ..outcome import Failure
 
 COMPUTE_MODE, CAPABILITY_MAJOR, CAPABILITY_MINOR = 20, 75, 76
+FULL_BELOW_MIB = 256
 
 
 class Cuda:
@@ -48,6 +50,9 @@ class Cuda:
             # Old drivers call a taken card an invalid device.
             if "INVALID_DEVICE" in str(failure) and self.attribute(COMPUTE_MODE, device):
                 raise Failure(f"the card's compute mode keeps us out: {failure}", "card-busy") from None
+            # A card too full to hold a context can give this instead of CUDA_ERROR_OUT_OF_MEMORY.
+            if "ERROR_UNKNOWN" in str(failure) and _is_full(self.text("cuDeviceGetPCIBusId", device)):
+                raise Failure(f"the card's memory is full: {failure}", "card-busy") from None
             raise
         self.call("cuCtxSetCurrent", context)
         return device
@@ -66,3 +71,12 @@ class Cuda:
         self.call("cuCtxSynchronize")
         self.call("cuMemcpyDtoH_v2", array, memory, c_size_t(ctypes.sizeof(array)))
         return list(array)
+
+
+def _is_full(address: str) -> bool:
+    """CUDA itself tells the free memory only to a process that has a context."""
+    query = ["nvidia-smi", f"--id={address}", "--query-gpu=memory.free", "--format=csv,noheader,nounits"]
+    try:
+        return int(subprocess.check_output(query)) < FULL_BELOW_MIB
+    except (OSError, ValueError, subprocess.CalledProcessError):
+        return False
