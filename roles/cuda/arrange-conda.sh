@@ -21,7 +21,6 @@ if [ -d conda/targets ]; then
 else
     # cudatoolkit: libraries only, mixed in with conda's own.
     link lib64 conda/lib/libcu* conda/lib/libnv* conda/lib/libnpp* conda/lib/lib*inj64*
-    link include conda/include/*
     # Numba and XLA look for these two under nvvm/.
     mkdir -p nvvm/libdevice nvvm/lib64
     find conda/lib -name 'libdevice*.bc' -exec ln -sf ../../{} nvvm/libdevice/ \;

@@ -30,12 +30,13 @@ END
 fi
 
 # nvcc asks the gcc on PATH for its version before it reads the profile, so this takes a wrapper.
-# Choosing by PATH leaves -ccbin to the user.
+# Choosing by PATH leaves -ccbin to the user. The old kind of rpath is inherited by libraries: Debian's
+# libnvrtc has none of its own, and would not find its builtins.
 [ "$(head -c 2 "$nvcc")" = '#!' ] || mv "$nvcc" "$nvcc.real"
 cat >"$nvcc" <<END
 #!/bin/sh
 export PATH="$prefix/compiler:\${PATH:-/usr/bin:/bin}"
-exec "$nvcc.real" "\$@" -Xlinker "-rpath=$prefix/lib64"
+exec "$nvcc.real" "\$@" -Xlinker "--disable-new-dtags,-rpath=$prefix/lib64"
 END
 chmod 755 "$nvcc"
 
