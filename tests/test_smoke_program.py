@@ -210,6 +210,20 @@ def test_cudnn_with_a_missing_part_fails_without_a_card(host):
     assert "libcudnn_ops_infer.so.8" in check["detail"]
 
 
+@needs_gcc
+def test_cudnn_needs_the_cublas_that_it_opens_later(host):
+    source = """void cudnnGetErrorString(void) {}
+        int cudnnGetVersion(void) { return 8906; }
+        int cudnnGetCudartVersion(void) { return 99000; }"""
+    host.library("libcudnn.so.8", source)
+    for part in ("ops", "cnn", "adv"):
+        for use in ("infer", "train"):
+            (host.folder / f"libcudnn_{part}_{use}.so.8").symlink_to("libcudnn.so.8")
+    check = host.smoke(toolkits=[{"scope": "host", "cudnn": str(host.folder)}])["cudnn load"]
+    assert verdict(check) == ("failed", "library-not-found")
+    assert "libcublasLt.so.99" in check["detail"]
+
+
 NAN_TORCH = """
 __version__ = "1.3.0"
 class version: cuda = "10.1"

@@ -30,7 +30,7 @@ class Cudnn:
         for part in PARTS.get(major, ()):
             ctypes.CDLL(f"{folder}/libcudnn_{part}.so.{major}")
         self.cuda_major = self.library.cudnnGetCudartVersion() // 1000
-        if major >= 9:  # It no longer links to cuBLAS, but still opens it later.
+        if self.library.cudnnGetVersion() >= 8800:  # Releases after 8.7 may open cuBLAS only on first use.
             ctypes.CDLL(f"libcublasLt.so.{self.cuda_major}")
 
     def __str__(self) -> str:
