@@ -39,7 +39,7 @@ def matching(text: str, gpus: Sequence[Gpu]) -> list[Gpu]:
 
 def choose(text: str, gpus: Sequence[Gpu]) -> tuple[Gpu, str]:
     """One card for the text, and a warning if the name was sold with several chips."""
-    found = sorted(matching(text, gpus), key=lambda gpu: not gpu.verified)
+    found = sorted(matching(text, gpus), key=lambda gpu: (not gpu.usual, not gpu.verified))
     if len({gpu.capability for gpu in found}) == 1:
         return found[0], ""
     chips = listed(
@@ -64,7 +64,9 @@ def unknown_card(pci_id: str) -> Problem:
 
 
 def _pci_id(text: str) -> str | None:
-    found = re.search(r"\b(?:0x)?10de:(?:0x)?([0-9a-f]{4})\b|^0x([0-9a-f]{4})(?:10de)?$", text.strip().lower())
+    found = re.search(
+        r"\b(?:0x)?10de:(?:0x)?([0-9a-f]{4})\b|^0x([0-9a-f]{4})(?:10de)?$", text.strip().lower()
+    )
     found = found or re.search(r"nvidia corporation device ([0-9a-f]{4})\b", text.lower())
     return f"10de:{found[found.lastindex or 1]}" if found else None
 
@@ -90,9 +92,8 @@ def _by_closeness(wanted: tuple[str, ...], gpus: Sequence[Gpu]) -> Iterator[list
         for name in (gpu.name, *gpu.aliases)
         if key in name.lower()
     ]
-    yield [gpu for gpu, words, own_name in named if own_name and words == wanted] + [
-        gpu for gpu, words, own_name in named if not own_name and words == wanted != _words(gpu.name)
-    ]
+    named.sort(key=lambda entry: not entry[2])
+    yield list(dict.fromkeys(gpu for gpu, words, _ in named if words == wanted))
     if not _FAMILIES.issuperset(wanted):
         named = [(gpu, _without_family(words, wanted), own) for gpu, words, own in named]
     yield list(dict.fromkeys(gpu for gpu, words, _ in named if words == wanted))

@@ -32,6 +32,8 @@ class Gpu(Record, frozen=True):
     open_modules: Literal["unsupported", "supported", "required"] = "supported"
     chip: str = ""
     aliases: tuple[str, ...] = ()
+    # Of the ids that share its name, the one that people usually mean.
+    usual: bool = False
 
     def __str__(self) -> str:
         return f"{self.name} ({self.pci_id}, {self.architecture}, capability {dotted(self.capability)})"
@@ -110,7 +112,7 @@ class Build(Record, frozen=True):
     avx: bool = False
     # Earlier patch releases of the series were built the same way.
     covers_series: bool = False
-    companions: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
+    companions: dict[str, str] = {}
     pythons_without_companions: tuple[Version, ...] = ()
     # Needed but not declared by the wheel; and limits on what it does declare.
     needs: tuple[str, ...] = ()
@@ -124,7 +126,7 @@ class Build(Record, frozen=True):
 class Framework(Record, frozen=True):
     name: str
     # Other package names, and extras as `jax[cuda12]`, each with the variant that it implies.
-    aliases: dict[str, str] = {}  # noqa: RUF012
+    aliases: dict[str, str] = {}
     companions: tuple[str, ...] = ()
 
 

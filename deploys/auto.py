@@ -1,0 +1,5 @@
+"""pyinfra inventory.py deploys/auto.py"""
+
+from gpurig import provision
+
+provision("auto")

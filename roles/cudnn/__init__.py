@@ -1,0 +1,35 @@
+"""cuDNN, each release in a prefix of its own with include/ and lib/."""
+
+from gpurig.errors import Problem, Refusal
+from gpurig.record import Download
+from gpurig.resolve.wheels import Request
+from gpurig.stack import Layer
+from gpurig.steps import Steps, Target, installers, script
+
+
+def steps(target: Target) -> Steps:
+    for environment, toolchain in target.stack.toolchains().items():
+        if cudnn := toolchain.cudnn:
+            prefix = target.prefix("cudnn", cudnn.version, _files(target, cudnn))
+            target.place("cudnn", environment, prefix.path)
+            if not prefix.ready:
+                yield from prefix.build(
+                    f"cuDNN {cudnn.version}", script(__file__, "unpack.sh", prefix.path, *prefix.cached)
+                )
+
+
+def _files(target: Target, cudnn: Layer) -> tuple[Download, ...]:
+    if cudnn.via == "pypi":
+        return installers.wheel_files(
+            target, Request(cudnn.packages, "3.12", target.glibc, dependencies=False)
+        )
+    if cudnn.via != "conda-forge":
+        raise Refusal(
+            Problem(
+                "no-package", "gpurig cannot install from NVIDIA's site.", "Leave nvidia out of `sources`."
+            )
+        )
+    # Its dependencies are the toolkit's libraries, which the host has.
+    return tuple(
+        file for file in installers.conda_files(target, cudnn.packages) if file.name.startswith("cudnn-")
+    )

@@ -1,0 +1,19 @@
+# shellcheck shell=sh
+# Usage: unpack.sh PREFIX ARCHIVE
+# ARCHIVE is NVIDIA's wheel or tarball, or a conda package.
+cd "$1" || exit
+mkdir include lib .unpack
+case $2 in
+*.whl) unzip -q "$2" -d .unpack ;;
+*.conda) unzip -p "$2" 'pkg-*' | zstd -dq | tar -x --no-same-owner -C .unpack ;;
+*) tar -xf "$2" --no-same-owner -C .unpack ;;
+esac
+find .unpack -name 'cudnn*.h' -exec mv -t include {} +
+find .unpack -name 'libcudnn*.so*' -exec mv -t lib {} +
+rm -rf .unpack
+
+# A wheel has no unversioned names, which -lcudnn needs.
+for library in lib/libcudnn*.so.?; do
+    [ -e "${library%.?}" ] || ln -s "${library#lib/}" "${library%.?}"
+done
+ls lib/libcudnn.so include/cudnn.h

@@ -1,0 +1,83 @@
+"""One venv for each environment. It is built in a versioned folder, and linked once it has passed its checks."""
+
+from collections.abc import Sequence
+
+from gpurig.errors import Problem, Refusal
+from gpurig.record import Download
+from gpurig.resolve.wheels import Request
+from gpurig.solver.packages import canonical, framework_of
+from gpurig.stack import Environment
+from gpurig.steps import Steps, Target, installers, script
+from gpurig.steps.target import render
+from gpurig.versions import at_least
+
+# From this glibc on, a library marked as needing an executable stack does not load.
+STRICT_STACK_GLIBC = "2.41"
+
+
+def steps(target: Target) -> Steps:
+    for environment in target.stack.environments:
+        yield from _environment(target, environment)
+    if target.path("cuda"):
+        activate = render(__file__, "toolchain.sh.j2", **toolchain_paths(target, ""))
+        yield from target.file(
+            "write the toolkit's activation", f"{target.settings.prefix}/activate", activate
+        )
+
+
+def toolchain_paths(target: Target, name: str) -> dict[str, str | None]:
+    return {kind: target.path(kind, name) for kind in ("cuda", "cudnn")}
+
+
+def _environment(target: Target, environment: Environment) -> Steps:
+    name, python = environment.name, target.path("python", environment.name)
+    files = installers.wheel_files(target, _request(target, environment))
+    _refuse_unchosen_frameworks(target, environment, files)
+    toolchain = toolchain_paths(target, name)
+    prefix = target.prefix("venvs", name, files, python, toolchain)
+    target.place("environment", name, prefix.path)
+    if not prefix.ready:
+        uv = yield from installers.uv(target)
+        runtimes = {build.runtime for build in environment.frameworks}
+        values = {"name": name, "venv": prefix.path, "python": python, "runtimes": runtimes, **toolchain}
+        commands = [
+            script(__file__, "venv.sh", uv, python, prefix.path, *prefix.cached),
+            prefix.write("bin/activate", render(__file__, "activate.sh.j2", **values)),
+        ]
+        if runtimes - {"bundled"}:
+            commands.append(prefix.write("bin/python", render(__file__, "python.sh.j2", **values), "755"))
+        if at_least(target.glibc, STRICT_STACK_GLIBC):
+            commands.append(script(__file__, "clear-execstack.sh", prefix.path))
+        yield from prefix.build(f"environment {name}", *commands)
+    link = f"{target.settings.prefix}/envs/{name}"
+    yield from target.link(f"put environment {name} in place", link, prefix.path, after_checks=name)
+
+
+def _request(target: Target, environment: Environment) -> Request:
+    indexes = {}
+    for build in environment.frameworks:
+        # JAX keeps its compiled half in a package of its own.
+        names = ["jaxlib"] if build.name == "jax" else [build.family[0], *build.companions]
+        indexes |= dict.fromkeys(names, build.index) if build.index else {}
+    requirements = (
+        *environment.requirements,
+        "pip",
+        "setuptools",
+        *(name for name in indexes if name == "jaxlib"),
+    )
+    return Request(requirements, environment.python.version, target.glibc, environment.constraints, indexes)
+
+
+def _refuse_unchosen_frameworks(target: Target, environment: Environment, files: Sequence[Download]) -> None:
+    """A framework that comes in as a dependency would be its newest build, whatever the card."""
+    chosen = {build.name for build in environment.frameworks}
+    for file in files:
+        framework = framework_of(canonical(file.name.split("-")[0]), target.catalog)
+        if framework and framework.name not in chosen and framework.name in ("torch", "tensorflow", "cupy"):
+            raise Refusal(
+                Problem(
+                    "unchosen-framework",
+                    f"A package of environment {environment.name} pulls in {file.name}, a build not chosen for the card.",
+                    f"Add {framework.name} to that environment's packages.",
+                )
+            )

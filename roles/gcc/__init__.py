@@ -1,0 +1,52 @@
+"""The compilers that the toolkits accept, registered with update-alternatives."""
+
+from gpurig.stack import Layer
+from gpurig.steps import Steps, Target, installers, script, shell
+
+
+def steps(target: Target) -> Steps:
+    for environment, toolchain in target.stack.toolchains().items():
+        if toolchain.gcc:
+            yield from _install(target, toolchain.gcc, environment)
+    if (cxx := target.path("gcc")) and target.stack.toolchain.gcc:
+        yield from _register(target, target.stack.toolchain.gcc, cxx)
+
+
+def c_compiler(cxx: str) -> str:
+    folder, _, name = cxx.rpartition("/")
+    return f"{folder}/{name.replace('g++', 'gcc')}"
+
+
+def _install(target: Target, gcc: Layer, environment: str) -> Steps:
+    if gcc.via != "conda-forge":
+        target.place("gcc", environment, str(gcc.path))
+        yield from target.packages.install(f"GCC {gcc.version}", gcc.packages)
+        return
+    prefix = target.prefix("gcc", gcc.version, installers.conda_files(target, gcc.packages))
+    target.place("gcc", environment, f"{prefix.path}/{gcc.path}")
+    if not prefix.ready:
+        install = yield from installers.install_conda(prefix)
+        yield from prefix.build(f"GCC {gcc.version}", install)
+
+
+def _register(target: Target, gcc: Layer, cxx: str) -> Steps:
+    host, cc = target.host, c_compiler(cxx)
+    distribution = target.catalog.system(host.os).gcc
+    # The distribution's own compiler is the other alternative, and the default until the profile says so.
+    yield from target.packages.install("the system's compiler", ["gcc", "g++"])
+    if cc not in host.gcc_alternatives:
+        own = f"/usr/bin/gcc-{distribution}"
+        yield shell(
+            f"register GCC {gcc.version} with update-alternatives",
+            script(__file__, "register.sh", own, own.replace("gcc", "g++"), 100),
+            *([script(__file__, "register.sh", cc, cxx, gcc.version)] if cc != own else []),
+        )
+    was_default = host.record.current and host.record.current.stack.default_gcc
+    if target.stack.default_gcc:
+        dkms = script(__file__, "dkms.sh")
+        if host.chosen_gcc != cc:
+            yield shell(
+                f"make GCC {gcc.version} the default", dkms, script(__file__, "choose.sh", "--set", "gcc", cc)
+            )
+    elif was_default and host.chosen_gcc == cc:
+        yield shell("return to the system's compiler", script(__file__, "choose.sh", "--auto", "gcc"))

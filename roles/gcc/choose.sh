@@ -1,0 +1,3 @@
+# shellcheck shell=sh
+# Usage: choose.sh --set gcc PATH | --auto gcc
+update-alternatives "$@"

@@ -1,0 +1,70 @@
+"""Refuse a host before anything on it changes. This role has no steps."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from gpurig.catalog import Catalog
+from gpurig.errors import Problem, Refusal
+from gpurig.steps import Step, script
+from gpurig.steps.connection import Connection
+from gpurig.survey import Host
+from gpurig.text import listed, printable, size
+
+# For logs, a module's build and the smoke tests.
+HEADROOM = 500_000_000
+
+
+def system(host: Host, catalog: Catalog) -> None:
+    supported = [each.id for each in catalog.systems if each.id.startswith("debian")]
+    if host.os not in supported or host.machine != "x86_64":
+        message = f"gpurig cannot provision {host.os_name} on {host.machine}."
+        raise Refusal(Problem("unsupported-os", message, f"It supports {listed(supported)}, on x86_64."))
+
+
+def cards(host: Host, stands_for: Sequence[str]) -> Sequence[str]:
+    """The PCI ids to solve for."""
+    if pci_ids := [device.pci_id for device in host.cards] or stands_for:
+        return pci_ids
+    raise Refusal(
+        Problem(
+            "no-gpu",
+            "Every NVIDIA card here is bound to vfio-pci."
+            if host.devices
+            else "This host has no NVIDIA card.",
+            "Check `lspci -nn -d 10de:`; a VM needs the card passed through. To rehearse without one, set the "
+            'host data `gpurig_rehearsal: True` and `gpurig_gpus: ["GT 710"]`.',
+        )
+    )
+
+
+def privileges(connection: Connection) -> None:
+    if not connection.as_root:
+        return
+    probe = script(__file__, "sudo.sh")
+    allowed, output = connection.attempt(probe)
+    if not allowed and "password" in output and connection.has_sudo_password:
+        allowed, output = connection.attempt(probe, root=True)
+    if not allowed:
+        fix = "Give this user sudo, or connect as root. If sudo asks for a password, set the host data `_sudo_password`."
+        evidence = tuple(printable(output).splitlines()[-2:])
+        raise Refusal(Problem("no-sudo", "This user cannot become root.", fix, evidence=evidence))
+
+
+def space(host: Host, steps: Sequence[Step], tmp: str) -> None:
+    """Downloads stay until the run ends, so the peak on a filesystem is the sum of all that lands there."""
+    needs: Counter[str] = Counter({tmp: HEADROOM} if any(step.space for step in steps) else {})
+    for step in steps:
+        needs.update(step.space)
+    for disk in {disk.device: disk for disk in host.disks.values()}.values():
+        shares = {
+            f: n for f, n in needs.items() if n and f in host.disks and host.disks[f].device == disk.device
+        }
+        if sum(shares.values()) > disk.free:
+            raise Refusal(
+                Problem(
+                    "disk-space",
+                    f"The filesystem at {disk.mount} needs {size(sum(shares.values()))} and has {size(disk.free)} free.",
+                    "Free some space, or point the settings `prefix`, `cache` or `tmp` at a larger disk.",
+                    evidence=tuple(f"{size(count)} in {folder}" for folder, count in shares.items()),
+                )
+            )

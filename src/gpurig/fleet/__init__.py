@@ -1,0 +1,1 @@
+"""Running over an inventory: each host's plan, its execution, and the report."""

@@ -1,0 +1,116 @@
+"""The deploy that both `pyinfra` and `gpurig apply` run."""
+
+import atexit
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, partial
+
+import click
+import pyinfra
+from pyinfra.api import FunctionCommand, Host, State, operation
+from pyinfra.api.exceptions import DeployError
+from pyinfra.context import ctx_host, ctx_state
+
+from gpurig.errors import InputError, Problem, Refusal
+from gpurig.fleet import planning
+from gpurig.fleet.execution import Execution
+from gpurig.fleet.planning import Context
+from gpurig.fleet.report import Report, closing_lines
+from gpurig.lab import Lab
+from gpurig.steps.connection import Connection
+from gpurig.text import problem_lines
+
+UNFINISHED = Problem(
+    "unfinished", "The run ended before this host did.", "Run again; the next run carries on."
+)
+
+
+def say(host: Host, text: str) -> None:
+    click.echo("\n".join(f"[{host.name}] {line}" for line in text.splitlines()), err=True)
+
+
+@dataclass
+class Deployment:
+    state: State
+    reports: dict[Host, Report] = field(default_factory=dict)
+
+    def prepare(self, host: Host, context: Context) -> bool:
+        """Plan for a host, and queue the operation that carries the plan out. True if there is one."""
+        report = self.reports[host] = Report(host.name)
+        try:
+            plan = planning.plan(context, Connection(host), partial(say, host))
+        except Refusal as refusal:
+            # Raising here would stop every other host too.
+            report.stop(refusal.problems)
+            say(host, "\n".join(problem_lines(refusal.problems)))
+            self.state.failed_hosts.add(host)
+            return False
+        say(host, "\n".join(plan.lines()))
+        report.stack = plan.target.stack
+        # pyinfra's own command line names each operation as it starts.
+        announce = (lambda _: None) if pyinfra.is_cli else partial(say, host)
+        execution = Execution(plan, report, announce, partial(say, host))
+        if execution.settle_by_earlier_proof():
+            return False
+        report.status, report.changes = "ok", [step.name for step in plan.steps]
+        converge(name="Provision and prove", execution=execution)
+        return True
+
+    def results(self) -> list[Report]:
+        hosts = [host for host in self.state.inventory if self.state.is_host_in_limit(host)]
+        return [self.reports.get(host) or unreachable(host) for host in hosts]
+
+
+def unreachable(host: Host, reason: str = "") -> Report:
+    message = f"Could not connect{f': {reason}' if reason else ''}."
+    fix = "Check that `ssh` reaches the host with the inventory's address, user and key."
+    return Report(host.name, "unreachable", problems=[Problem("unreachable", message, fix)])
+
+
+@operation(is_idempotent=False, _set_in_op=False)
+def converge(execution: Execution) -> Iterator[FunctionCommand]:
+    """Run a host's steps as nested operations, so that it goes at its own pace.
+
+    + execution: the host's plan, and the report to fill in
+    """
+
+    def run(state: State, host: Host) -> bool:
+        report = execution.report
+        report.status, report.changes, report.problems = "failed", [], [UNFINISHED]
+        try:
+            execution.run()
+        except Refusal as refusal:
+            report.stop(refusal.problems)
+        if len(report.problems) > 1 or report.status != "failed":
+            report.problems.remove(UNFINISHED)
+        if report.problems:
+            report.stop([])
+            # With --no-wait, pyinfra forgets a failed operation when it sets its exit code.
+            state.failed_hosts.add(host)
+        return not report.problems
+
+    yield FunctionCommand(run, (), {})
+
+
+@cache
+def _under_pyinfra(state: State) -> Deployment:
+    deployment = Deployment(state)
+
+    @atexit.register
+    def close() -> None:
+        if any(report.stack or report.problems for report in deployment.reports.values()):
+            click.echo("\n".join(closing_lines(deployment.results())), err=True)
+
+    return deployment
+
+
+@cache
+def _context(profile: str | None) -> Context:
+    return Context(Lab(), profile)
+
+
+def provision(profile: str | None) -> None:
+    try:
+        _under_pyinfra(ctx_state.get()).prepare(ctx_host.get(), _context(profile))
+    except InputError as error:
+        raise DeployError(str(error)) from None

@@ -1,0 +1,98 @@
+"""A lab folder: its settings, its profiles and its additions to the catalog."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Literal, get_args
+
+import msgspec
+
+from gpurig import catalog, documents, profiles
+from gpurig.catalog.records import Source
+from gpurig.documents import Clean
+from gpurig.errors import InputError
+from gpurig.profiles import Profile
+from gpurig.text import listed
+
+_SYSTEM_FOLDERS = {"/usr/local", "/usr/bin", "/usr/lib", "/usr/share", "/var/lib", "/var/cache", "/var/tmp"}
+
+
+def _folder(text: str) -> str:
+    # These paths end up in shebangs, library paths and nvcc's own shell commands, none of which can quote.
+    if not re.fullmatch(r"(/[\w+-][\w.+-]*)+/?", text, re.ASCII) or len(text) > 100:
+        raise ValueError(
+            "Give an absolute path of up to 100 letters, digits and . _ + - such as /data/gpurig."
+        )
+    return text.rstrip("/")
+
+
+def _own_folder(text: str) -> str:
+    folder = _folder(text)
+    if folder in _SYSTEM_FOLDERS or len(PurePosixPath(folder).parts) < 3:
+        raise ValueError(f"gpurig needs a folder of its own, such as {folder}/gpurig.")
+    return folder
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Keys of gpurig.yaml. Host data `gpurig_KEY` overrides each of them."""
+
+    format: Literal[1] = 1
+    profile: str = ""
+    rehearsal: bool = False
+    gpus: tuple[str, ...] = ()
+    prefix: Annotated[str, Clean(_own_folder)] = "/opt/gpurig"
+    cache: Annotated[str, Clean(_own_folder)] = "/var/cache/gpurig"
+    tmp: Annotated[str, Clean(_folder)] = "/var/tmp"
+    sources: tuple[Source, ...] = get_args(Source)
+
+
+class Lab:
+    def __init__(self, folder: Path = Path()) -> None:
+        self.folder = folder
+        self.profile_folders = (folder / "profiles", profiles.SHIPPED)
+        self._profiles: dict[Path, Profile] = {}
+
+    @cached_property
+    def catalog(self) -> catalog.Catalog:
+        return catalog.load()
+
+    @cached_property
+    def _settings(self) -> dict[str, object]:
+        path = self.folder / "gpurig.yaml"
+        return dict(documents.read(path, Settings)) if path.exists() else {}
+
+    def settings(self, overrides: Mapping[str, object], origin: str) -> Settings:
+        checked = documents.check(overrides, Settings, origin) if overrides else {}
+        return msgspec.convert(self._settings | checked, Settings)
+
+    def profile(self, name: str) -> Profile:
+        return self._load(profiles.find(name, self.profile_folders, self.folder))
+
+    def default_profile(self, pci_ids: Sequence[str]) -> str:
+        """The profile marked `default` for all these cards; the lab's own come first."""
+        for folder in self.profile_folders:
+            matches = {
+                name: path
+                for name, path in profiles.available(folder).items()
+                if self._is_default(self._load(path), pci_ids)
+            }
+            if len(matches) > 1:
+                raise InputError(
+                    f"{listed(matches.values())} are each the default for {listed(sorted(set(pci_ids)))}.",
+                    "Keep `default: true` in one of them, or name the host's profile in `gpurig_profile`.",
+                )
+            if matches:
+                return next(iter(matches))
+        return "auto"
+
+    def _is_default(self, profile: Profile, pci_ids: Sequence[str]) -> bool:
+        if not profile.default:
+            return False
+        used = set(pci_ids) - profiles.cards_named(profile.ignore_gpus, self.catalog)
+        return bool(used) and (not profile.gpus or used <= profiles.cards_named(profile.gpus, self.catalog))
+
+    def _load(self, path: Path) -> Profile:
+        if path not in self._profiles:
+            self._profiles[path] = profiles.load(path, self.profile_folders, self.catalog)
+        return self._profiles[path]

@@ -1,0 +1,81 @@
+"""Find profiles by name or path, follow `extends`, and match them to cards."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from gpurig import documents
+from gpurig.catalog import Catalog, names
+from gpurig.catalog.records import Gpu
+from gpurig.errors import InputError, Refusal, did_you_mean
+from gpurig.profiles.schema import EnvironmentWish, Profile
+from gpurig.text import listed
+
+__all__ = ["SHIPPED", "EnvironmentWish", "Profile", "available", "cards_named", "find", "load"]
+
+SHIPPED = Path(__file__).with_name("shipped")
+MAX_EXTENDS = 10
+_SUFFIXES = (".yaml", ".yml")
+
+
+def available(folder: Path) -> dict[str, Path]:
+    return {path.stem.lower(): path for path in sorted(folder.glob("*")) if path.suffix.lower() in _SUFFIXES}
+
+
+def find(name: str, folders: Sequence[Path], base: Path, other_than: Path | None = None) -> Path:
+    """A name is looked up in `folders`; anything with a slash or a suffix is a path from `base`."""
+    if "/" in name or name.lower().endswith(_SUFFIXES):
+        return base / Path(name).expanduser()
+    known = [available(folder) for folder in folders]
+    for paths in known:
+        path = paths.get(name.lower())
+        if path and not (other_than and path.samefile(other_than)):
+            return path
+    choices = sorted({stem for paths in known for stem in paths})
+    raise InputError(
+        f"{f'{other_than}: extends: t' if other_than else 'T'}here is no profile named {name!r}.",
+        f"{did_you_mean(name, choices)}Give a file's path, or one of {listed(choices, 'or')}.",
+    )
+
+
+def load(path: Path, folders: Sequence[Path], catalog: Catalog) -> Profile:
+    profile = msgspec.convert(_with_parents(path, folders, ()), Profile)
+    for text in (*profile.gpus, *profile.ignore_gpus):
+        try:
+            cards_named([text], catalog)
+        except InputError as error:
+            raise InputError(f"{path}: gpus: {error.message}", error.fix) from None
+    return profile
+
+
+def cards_named(texts: Sequence[str], catalog: Catalog) -> set[str]:
+    """The PCI ids that a profile's names, ids and architectures cover."""
+    pci_ids = set()
+    for text in texts:
+        gpus: Sequence[Gpu] = [gpu for gpu in catalog.gpus if gpu.architecture.lower() == text.lower()]
+        try:
+            pci_ids |= {gpu.pci_id for gpu in gpus or names.matching(text, catalog.gpus)}
+        except Refusal:
+            # A profile may leave out, by id, a card too old for the catalog.
+            pci_ids.add(text.lower())
+    return pci_ids
+
+
+def _with_parents(path: Path, folders: Sequence[Path], children: tuple[Path, ...]) -> dict[str, Any]:
+    if path.resolve() in map(Path.resolve, children) or len(children) > MAX_EXTENDS:
+        raise InputError(
+            f"{children[0]}: extends goes in a circle or past {MAX_EXTENDS} files: "
+            + " -> ".join(each.name for each in (*children, path)),
+            "Remove one `extends:`.",
+        )
+    own: dict[str, Any] = documents.read(path, Profile)
+    if not own.get("extends"):
+        return own
+    parent_path = find(own["extends"], [path.parent, *folders], path.parent, other_than=path)
+    parent = _with_parents(parent_path, folders, (*children, path))
+    environments = parent.get("environments", {})
+    for name, wish in own.get("environments", {}).items():
+        environments[name] = None if wish is None else (environments.get(name) or {}) | wish
+    return parent | {"default": False} | own | {"environments": environments}

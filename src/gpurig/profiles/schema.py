@@ -1,0 +1,98 @@
+"""What a profile may say. `gpurig schema` publishes these types as JSON Schema."""
+
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from gpurig import versions
+from gpurig.documents import Clean
+
+
+def _wish(example: str, digits: int, *, optional: bool = True) -> Clean:
+    def clean(text: str) -> str:
+        text = text.lower()
+        if text == "auto" or (text == "none" and optional):
+            return text
+        try:
+            bounds = [bound for _, bound in versions.clauses(text)]
+        except ValueError:
+            off = ", none" if optional else ""
+            raise ValueError(
+                f'Write auto{off}, a version such as {example}, or a range: "<={example}".'
+            ) from None
+        if any(len(versions.parts(bound)) > digits for bound in bounds):
+            raise ValueError(f"gpurig chooses the patch release itself: write it like {example}.")
+        return text
+
+    return Clean(clean)
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,39}", text):
+        raise ValueError(
+            "Use up to 40 letters, digits, dots, dashes or underscores, a letter or digit first."
+        )
+    return text
+
+
+def requirement(text: str) -> str:
+    if re.fullmatch(r"[A-Za-z][A-Za-z0-9]*", text):
+        return text
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    try:
+        if len(text) > 2000 or not text.isprintable() or text.count("(") > 20:
+            raise InvalidRequirement
+        Requirement(text)
+    except InvalidRequirement:
+        raise ValueError(
+            'Write one package as pip takes it: numpy, "torch==2.5.1" or "tensorflow<2.12".'
+        ) from None
+    return text
+
+
+_WISH = Meta(
+    description="auto, a version, a range such as >=11,<12, or none to leave the layer alone.",
+    # Editors read an unquoted 11.8 as a number; gpurig reads it as text.
+    extra_json_schema={"type": ["string", "number"]},
+)
+Name = Annotated[str, Clean(_name)]
+Package = Annotated[str, Clean(requirement)]
+CudaWish = Annotated[str, _wish("11.8", 2), _WISH]
+CudnnWish = Annotated[str, _wish("8.7", 4), _WISH]
+GccWish = Annotated[str, _wish("11", 1), _WISH]
+
+
+class EnvironmentWish(Struct, frozen=True, forbid_unknown_fields=True):
+    """One venv, at PREFIX/envs/NAME."""
+
+    python: Annotated[str, _wish("3.10", 2, optional=False), _WISH] = "auto"
+    packages: tuple[Package, ...] = ()
+    cuda: CudaWish = "auto"
+    cudnn: CudnnWish = "auto"
+    gcc: GccWish = "auto"
+    optional: Annotated[bool, Meta(description="Skip it on cards that cannot run it.")] = False
+    allow: Annotated[
+        tuple[Literal["community", "untested"], ...],
+        Meta(description="Builds from third parties; builds that the catalog cannot vouch for on this card."),
+    ] = ()
+
+
+class Profile(Struct, frozen=True, forbid_unknown_fields=True):
+    """The wishes for a kind of GPU host. The solver fills in the rest."""
+
+    format: Literal[1] = 1
+    description: str = ""
+    extends: Annotated[str, Meta(description="A profile's name, or a path from this file.")] = ""
+    default: Annotated[bool, Meta(description="Use it for matching hosts that name no profile.")] = False
+    gpus: Annotated[tuple[str, ...], Meta(description="Names, PCI ids or architectures; omit for any.")] = ()
+    ignore_gpus: Annotated[tuple[str, ...], Meta(description="Cards to leave out of the stack.")] = ()
+    driver: Annotated[str, _wish("470", 3), _WISH] = "auto"
+    modules: Literal["auto", "open", "proprietary"] = "auto"
+    cuda: CudaWish = "auto"
+    cudnn: CudnnWish = "auto"
+    gcc: GccWish = "auto"
+    default_gcc: Annotated[bool, Meta(description="Make that compiler the system's gcc and g++.")] = False
+    environments: dict[Name, EnvironmentWish | None] = {}
+    roles: Annotated[tuple[Name, ...], Meta(description="Further roles, from the lab's roles/ folder.")] = ()

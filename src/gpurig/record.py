@@ -1,0 +1,84 @@
+"""What a host remembers: the stack that gpurig installed there, its exact files, and the last proof."""
+
+import hashlib
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from gpurig.errors import Problem, Refusal
+from gpurig.stack import Stack
+
+PATH = "/var/lib/gpurig/record.json"
+FORMAT = 1
+
+
+class Download(Struct, frozen=True, omit_defaults=True):
+    name: str
+    url: str
+    sha256: str
+    size: int
+    # `name=version`, for a file that the host's package manager fetches itself.
+    package: str | None = None
+
+
+class Check(Struct, frozen=True):
+    name: str
+    result: Literal["passed", "failed", "not-run"]
+    # "host", or an environment's name.
+    scope: str = "host"
+    device: bool = False
+    detail: str = ""
+    code: str | None = None
+    output: str | None = None
+
+
+class Proof(Struct, frozen=True):
+    at: str
+    # A digest of everything that the checks depended on.
+    basis: str
+    checks: tuple[Check, ...]
+
+
+class Generation(Struct, frozen=True):
+    stack: Stack
+    # The files behind each request to a resolver, by the request's digest.
+    pins: dict[str, tuple[Download, ...]] = {}
+    # The folder of each layer, such as "cuda", "python:torch" or "environment:torch".
+    paths: dict[str, str] = {}
+
+
+class Record(Struct, frozen=True):
+    format: int
+    # The last stack that was installed to its end.
+    current: Generation | None = None
+    previous: Generation | None = None
+    # A stack that a run has begun to install.
+    unfinished: Generation | None = None
+    proof: Proof | None = None
+
+    @property
+    def latest(self) -> Generation | None:
+        return self.unfinished or self.current
+
+
+class _Header(Struct):
+    format: int
+
+
+def parse(text: str) -> Record:
+    if not text.strip():
+        return Record(FORMAT)
+    try:
+        written = msgspec.json.decode(text, type=_Header).format
+        if written <= FORMAT:
+            return msgspec.json.decode(text, type=Record)
+    except (msgspec.DecodeError, RecursionError) as error:
+        fix = f"Move {PATH} aside and run again; what is installed will be checked afresh."
+        raise Refusal(Problem("bad-record", f"{PATH} is damaged: {error}.", fix)) from None
+    message = f"{PATH} is in format {written}, written by a newer gpurig."
+    raise Refusal(Problem("bad-record", message, "Upgrade gpurig on this machine."))
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(values, order="deterministic")).hexdigest()[:12]

@@ -1,0 +1,100 @@
+"""Wheels for another machine's Python and glibc, solved by uv."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from urllib.parse import unquote
+
+from msgspec import Struct
+from packaging import tags
+from packaging.utils import parse_wheel_filename
+from uv import find_uv_bin
+
+from gpurig.errors import Refusal
+from gpurig.record import Download
+from gpurig.resolve import tools
+from gpurig.text import listed, printable
+from gpurig.versions import parts
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+# The glibc 2.x versions that uv can resolve for.
+_UV_GLIBCS = (17, 28, *range(31, 41))
+
+
+class Request(Struct, frozen=True):
+    requirements: tuple[str, ...]
+    python: str
+    glibc: str
+    constraints: tuple[str, ...] = ()
+    # Packages that must come from an index of their own, and from nowhere else.
+    indexes: dict[str, str] = {}
+    dependencies: bool = True
+
+
+def resolve(request: Request) -> list[Download]:
+    try:
+        lock = _compile(request, "--only-binary", ":all:")
+    except Refusal:
+        # Only now, as the newest release of many a package is one with no wheel for an old Python.
+        lock = _compile(request)
+    ranks = {tag: rank for rank, tag in enumerate(_tags(request))}
+    return [_file(package, ranks) for package in tomllib.loads(lock).get("packages", [])]
+
+
+def _compile(request: Request, *options: str) -> str:
+    glibc = max(minor for minor in _UV_GLIBCS if minor <= max(17, parts(request.glibc)[1]))
+    with TemporaryDirectory() as folder:
+        Path(folder, "pyproject.toml").write_text("\n".join(_project(request)))
+        Path(folder, "constraints.txt").write_text("\n".join(request.constraints))
+        command = [
+            *(find_uv_bin(), "pip", "compile", "pyproject.toml", "--constraints", "constraints.txt"),
+            *("--python", sys.executable, "--python-version", request.python),
+            *("--python-platform", f"x86_64-manylinux_2_{glibc}", "--format", "pylock.toml"),
+            *("--system-certs", "--no-header", "--no-progress", "--color", "never", *options),
+            *([] if request.dependencies else ["--no-deps"]),
+        ]
+        what = printable(f"{listed(request.requirements)} on Python {request.python}")
+        return tools.run(command, what, Path(folder))
+
+
+def _project(request: Request) -> Iterator[str]:
+    # JSON's strings and lists are TOML's too.
+    yield f'[project]\nname = "environment"\nversion = "0"\ndependencies = {json.dumps(request.requirements)}'
+    for name, url in request.indexes.items():
+        layout = "flat" if url.endswith(".html") else "simple"
+        yield f'[[tool.uv.index]]\nname = "{name}"\nurl = {json.dumps(url)}\nformat = "{layout}"\nexplicit = true'
+    yield "[tool.uv.sources]"
+    yield from (f'{name} = {{ index = "{name}" }}' for name in request.indexes)
+
+
+def _tags(request: Request) -> Iterator[tags.Tag]:
+    version = parts(request.python)[:2]
+    platforms = [f"manylinux_2_{minor}_x86_64" for minor in range(parts(request.glibc)[1], 4, -1)]
+    platforms += [f"{name}_x86_64" for name in ("manylinux2014", "manylinux2010", "manylinux1", "linux")]
+    interpreter = "cp{}{}".format(*version)
+    yield from tags.cpython_tags(
+        version, [interpreter if version >= (3, 8) else f"{interpreter}m"], platforms
+    )
+    yield from tags.compatible_tags(version, interpreter, platforms)
+
+
+def _file(package: dict[str, Any], ranks: dict[tags.Tag, int]) -> Download:
+    def rank(wheel: dict[str, Any]) -> int:
+        name = unquote(wheel["url"].rpartition("/")[2])
+        return min(ranks.get(tag, len(ranks)) for tag in parse_wheel_filename(name)[3])
+
+    file = (
+        min(package.get("wheels", []), key=rank, default=None)
+        or package.get("archive")
+        or package.get("sdist")
+    )
+    if not file or "url" not in file:
+        raise tools.unresolvable(package["name"], "A host can install only a file that has a URL.")
+    return tools.download(file["url"], file.get("hashes", {}).get("sha256"), file.get("size"))

@@ -1,0 +1,22 @@
+"""From cards and wishes to a stack, or to a reasoned refusal. Pure: no I/O, no pyinfra, no card's name."""
+
+from msgspec.structs import replace
+
+from gpurig.errors import Refusal
+from gpurig.profiles import Profile
+from gpurig.solver.machine import Machine
+from gpurig.solver.nearest import suggestions
+from gpurig.solver.search import search
+from gpurig.stack import Stack
+
+__all__ = ["Machine", "solve"]
+
+
+def solve(machine: Machine, profile: Profile) -> Stack:
+    """Raises Refusal, whose fix lists the nearest things that do work."""
+    try:
+        return search(machine, profile)
+    except Refusal as refusal:
+        problem, *rest = refusal.problems
+        nearest = "".join(f"\n- {suggestion}" for suggestion in suggestions(machine, profile))
+        raise Refusal(replace(problem, fix=f"{problem.fix} What would work:{nearest}"), *rest) from None

@@ -1,0 +1,101 @@
+"""Choose the driver."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from msgspec.structs import replace
+
+from gpurig.catalog.records import Offer
+from gpurig.errors import Problem, Refusal
+from gpurig.profiles import Profile
+from gpurig.solver import rules
+from gpurig.solver.machine import Machine, source_rank
+from gpurig.solver.sieve import Sieve
+from gpurig.text import listed
+from gpurig.versions import major, newest_first, satisfies
+
+# From this branch on, NVIDIA recommends the open kernel modules for the cards that can use them.
+OPEN_BY_DEFAULT = 560
+
+
+def fitting(machine: Machine, profile: Profile) -> list[Offer]:
+    """The drivers that serve every card, best first. Never empty."""
+    for one, other in combinations(machine.distinct_cards, 2):
+        if problem := rules.cards_share_driver(machine.catalog, one, other):
+            raise Refusal(problem)
+    offers = [
+        replace(offer, modules=modules)
+        for offer in machine.offers("driver")
+        if satisfies(offer.version, profile.driver)
+        for modules in ([offer.modules] if offer.modules else ["proprietary", "open"])
+        if profile.modules in ("auto", modules)
+    ]
+    sieve = Sieve(
+        sorted(offers, key=lambda offer: _rank(machine, offer)), lambda offer: judge(machine, offer)
+    )
+    if found := list(sieve):
+        return found
+    problem = sieve.refusal(_none_offered(machine, profile)).problems[0]
+    if machine.system and not any(offer.via == "installed" for offer in offers):
+        branches = sorted({major(offer.version) for offer in machine.offers("driver")})
+        problem = replace(
+            problem, evidence=(f"{machine.where} has drivers {listed(branches)}.", *problem.evidence)
+        )
+    raise Refusal(problem)
+
+
+def judge(machine: Machine, offer: Offer) -> Iterator[Problem | None]:
+    if offer.via == "installed" and machine.driver_works:
+        return
+    cards = machine.distinct_cards
+    yield rules.for_every(cards, lambda card: rules.driver_knows_card(machine.catalog, offer.version, card))
+    yield rules.branch_has_modules(machine.catalog, offer.version, offer.modules)
+    yield rules.for_every(cards, lambda card: rules.modules_serve_card(offer.modules, card))
+    yield rules.module_builds(offer, machine.kernel)
+    yield machine.allows(f"Driver {offer.version} for {machine.where}", offer.via)
+
+
+def reason(machine: Machine, profile: Profile, offer: Offer) -> str:
+    if offer.via == "installed":
+        return "already there, and it fits"
+    if profile.driver != "auto":
+        return f"asked for ({profile.driver})"
+    for card in machine.cards:
+        if card.last_driver == offer.branch:
+            return f"the last branch for {card.architecture}"
+    if offer.via == "distribution":
+        return f"the newest in {machine.where} that fits"
+    return f"no driver in {machine.where} fits, so it comes from NVIDIA's repository"
+
+
+def _rank(machine: Machine, offer: Offer) -> tuple[object, ...]:
+    previous = machine.previous.driver if machine.previous else None
+    usual = "open" if major(offer.version) >= OPEN_BY_DEFAULT else "proprietary"
+    branch = machine.catalog.branch(offer.version)
+    return (
+        *machine.standing(offer, previous),
+        source_rank(offer.via),
+        # Among NVIDIA's many branches, one that still gets fixes.
+        offer.via == "nvidia" and not (branch and branch.maintained),
+        not offer.verified,
+        newest_first(offer.branch),
+        offer.modules != (previous.modules if previous else usual),
+    )
+
+
+def _none_offered(machine: Machine, profile: Profile) -> Problem:
+    """No package matches the wish. Say so, unless the wish could not have worked anyway."""
+    modules = None if profile.modules == "auto" else profile.modules
+    branches = [branch for branch in machine.catalog.drivers if satisfies(branch.newest, profile.driver)]
+    if not branches:
+        return rules.not_in_catalog(f"a package of driver {profile.driver} for {machine.where}")
+    wished = [
+        Offer(kind="driver", version=b.branch, via="installed", modules=modules) for b in reversed(branches)
+    ]
+    sieve = Sieve(wished, lambda offer: judge(machine, offer))
+    missing = Problem(
+        "no-package",
+        f"{machine.where} has no package of driver {profile.driver}{f' with {modules} modules' if modules else ''}.",
+        "Choose a branch that it has.",
+    )
+    return missing if any(sieve) else sieve.refusal(missing).problems[0]

@@ -1,0 +1,225 @@
+"""Choose an environment's framework builds and its Python."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+
+from gpurig.catalog.records import Build, Offer
+from gpurig.errors import Problem, Refusal
+from gpurig.profiles import EnvironmentWish
+from gpurig.solver import packages, rules
+from gpurig.solver.machine import Machine, layer, source_rank
+from gpurig.solver.packages import FrameworkWish
+from gpurig.solver.sieve import Sieve
+from gpurig.solver.toolchains import Search
+from gpurig.stack import ChosenBuild, Environment, Toolchain
+from gpurig.text import listed
+from gpurig.versions import at_least, major, newest_first, parts, satisfies, shorten
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An environment before its toolchain is settled."""
+
+    builds: tuple[Build, ...]
+    python: Offer
+    frameworks: tuple[ChosenBuild, ...]
+    requirements: tuple[str, ...]
+    constraints: tuple[str, ...]
+
+    def environment(self, name: str, toolchain: Toolchain) -> Environment:
+        reason = (
+            f"has wheels of {listed(build.name for build in self.builds)}"
+            if self.builds
+            else "the newest in wide use"
+        )
+        python = layer(self.python, reason)
+        return Environment(name, python, toolchain, self.frameworks, self.requirements, self.constraints)
+
+
+@dataclass(frozen=True)
+class Chooser:
+    machine: Machine
+    driver: str | None
+    wish: EnvironmentWish
+    # The profile's top-level wish: a build for the same CUDA is preferred.
+    host_cuda: str = "auto"
+    previous: Environment | None = None
+
+    def best(self) -> Choice:
+        wishes, others = packages.split(self.wish.packages, self.machine.catalog)
+        if len(wishes) == 1:
+            sieve = self._sieve(wishes[0])
+            builds: tuple[Build, ...] = (sieve.first(rules.not_in_catalog(str(wishes[0]))),)
+            reasons = [self._reason(builds[0], sieve.last_objection)]
+        else:
+            together = Sieve(
+                product(*map(self._all_fitting, wishes)), lambda b: self._judge_together(wishes, b)
+            )
+            builds = together.first(rules.not_in_catalog(listed(wishes)))
+            reasons = ["the newest that runs here beside the others"] * len(builds)
+        python = self._python(wishes, builds)
+        requirements, constraints, frameworks = [], [], []
+        for wish, build, reason in zip(wishes, builds, reasons, strict=True):
+            own = _requirement(build, wish, python.version)
+            companions = {name: f"{name}=={version}" for name, version in build.companions.items()}
+            requirements += [own, *(companions[name] for name in sorted(wish.companions)), *build.needs]
+            constraints += [*companions.values(), *build.caps, *self._cudnn_cap(build)]
+            shared = {
+                name: getattr(build, name)
+                for name in ChosenBuild.__struct_fields__
+                if name in Build.__struct_fields__
+            }
+            shared |= {"companions": tuple(sorted(wish.companions)), "reason": reason}
+            frameworks.append(ChosenBuild(**shared, family=(packages.package_name(own), *companions)))
+        return Choice(builds, python, tuple(frameworks), (*requirements, *others), tuple(constraints))
+
+    def toolchain_search(self, builds: Sequence[Build]) -> Search:
+        return Search(
+            self.machine,
+            self.driver,
+            self.wish.cuda,
+            self.wish.cudnn,
+            self.wish.gcc,
+            must_serve=[build for build in builds if build.runtime == "host"],
+            beside=builds,
+            previous=self.previous.toolchain if self.previous else Toolchain(),
+        )
+
+    def _sieve(self, wish: FrameworkWish) -> Sieve[Build]:
+        builds = wish.builds(self.machine.catalog)
+        allowed = [build for build in builds if build.origin == "official" or build.origin in self.wish.allow]
+        return Sieve(sorted(allowed, key=self._rank), lambda build: self._judge(wish, build))
+
+    def _all_fitting(self, wish: FrameworkWish) -> list[Build]:
+        sieve = self._sieve(wish)
+        if found := list(sieve):
+            return found
+        raise sieve.refusal(rules.not_in_catalog(str(wish)))
+
+    def _rank(self, build: Build) -> tuple[object, ...]:
+        had = (
+            [(f.name, f.version, f.variant, f.origin) for f in self.previous.frameworks]
+            if self.previous
+            else []
+        )
+        cuda_wish = self.host_cuda if self.wish.cuda == "auto" else self.wish.cuda
+        wished = [
+            c.version
+            for c in self.machine.catalog.cuda
+            if cuda_wish != "none" and satisfies(c.version, cuda_wish)
+        ]
+        cuda = self.machine.catalog.series.get(build.cuda)
+        return (
+            (build.name, build.version, build.variant, build.origin) not in had,
+            major(build.cuda) not in map(major, wished),
+            # A doubt about PTX alone is harmless: the choice rests on machine code.
+            not build.verified and build.unverified != ("ptx",),
+            newest_first(build.version),
+            build.origin != "community",
+            source_rank(build.via),
+            not (cuda and (self.driver is None or at_least(self.driver, cuda.min_driver))),
+            newest_first(build.cuda),
+        )
+
+    def _judge(self, wish: FrameworkWish, build: Build) -> Iterator[Problem | None]:
+        for problem in judge_build(self.machine, self.driver, build):
+            yield None if problem and not problem.certain and "untested" in self.wish.allow else problem
+        yield self.machine.allows(build, build.via)
+        yield from self._judge_together([wish], [build])
+
+    def _judge_together(
+        self, wishes: Sequence[FrameworkWish], builds: Sequence[Build]
+    ) -> Iterator[Problem | None]:
+        yield next(filter(None, (_share_libraries(*pair) for pair in combinations(builds, 2))), None)
+        try:
+            self._python(wishes, builds)
+            yield None
+            if any(build.runtime == "host" for build in builds):
+                self.toolchain_search(builds).best()
+        except Refusal as refusal:
+            yield refusal.problems[0]
+
+    def _python(self, wishes: Sequence[FrameworkWish], builds: Sequence[Build]) -> Offer:
+        machine = self.machine
+        previous = self.previous.python if self.previous else None
+        offers = sorted(
+            (offer for offer in machine.offers("python") if satisfies(offer.version, self.wish.python)),
+            key=lambda offer: (*machine.standing(offer, previous), newest_first(offer.version)),
+        )
+
+        def judge(offer: Offer) -> Iterator[Problem | None]:
+            for wish, build in zip(wishes, builds, strict=True):
+                yield rules.build_has_python(build, offer.version, companions=bool(wish.companions))
+            yield machine.allows(f"Python {offer.version}", offer.via)
+
+        return Sieve(offers, judge).first(rules.not_in_catalog(f"Python {self.wish.python}"))
+
+    def _cudnn_cap(self, build: Build) -> list[str]:
+        """Left alone, a resolver takes the newest cuDNN wheel, which has dropped the older cards."""
+        if not build.floating_cudnn or not build.cudnn:
+            return []
+        releases = [
+            cudnn
+            for cudnn in self.machine.catalog.cudnn
+            if cudnn.cuda_major == major(build.cuda)
+            and not rules.cudnn_serves_build(cudnn.version, build)
+            and all(card.capability >= cudnn.min_capability for card in self.machine.cards)
+        ]
+        newest = max(releases, key=lambda cudnn: parts(cudnn.version), default=None)
+        return [f"{build.floating_cudnn}=={newest.version}"] if newest else []
+
+    def _reason(self, build: Build, objection: Problem | None) -> str:
+        if self.previous and any(
+            f.version == build.version and f.name == build.name for f in self.previous.frameworks
+        ):
+            return "already there, and it fits"
+        codes = " ".join(f"sm_{code}" for code in sorted({card.capability for card in self.machine.cards}))
+        return f"the newest that runs on {codes}. {objection.message if objection else ''}".rstrip(". ")
+
+
+def judge_build(machine: Machine, driver: str | None, build: Build) -> Iterator[Problem | None]:
+    """Would this build compute on the machine, given its Python and libraries?"""
+    cuda, cards = machine.catalog.series.get(build.cuda), machine.distinct_cards
+    if cuda is None:
+        yield rules.not_in_catalog(f"CUDA {build.cuda}, which {build} uses")
+        return
+    yield rules.for_every(cards, lambda card: rules.build_runs_on_card(build, cuda, card))
+    cudnn = machine.catalog.cudnn_build(build.cudnn, major(build.cuda)) if build.cudnn else None
+    what = f"The cuDNN {shorten(build.cudnn or '', 2)} of {build}"
+    yield rules.for_every(cards, lambda card: rules.cudnn_has_card(cudnn, card, what)) if cudnn else None
+    yield rules.driver_runs_cuda(driver, cuda, build)
+    yield rules.for_every(cards, lambda card: rules.driver_compiles_ptx(driver, build, cuda, card))
+    yield rules.glibc_suffices(machine.glibc, build.glibc, build)
+    yield rules.cpu_runs_build(build, avx=machine.avx)
+
+
+def _share_libraries(one: Build, other: Build) -> Problem | None:
+    """One process can load one cuDNN, and NVIDIA's wheels for two CUDA majors overwrite each other."""
+    fixed = [
+        build.cudnn
+        for build in (one, other)
+        if build.cudnn and not build.floating_cudnn and build.runtime != "host"
+    ]
+    cudnn = fixed[0] if fixed else max(one.cudnn or "0", other.cudnn or "0", key=parts)
+    if major(one.cuda) == major(other.cuda) and len(set(fixed)) < 2:
+        if not any(rules.cudnn_serves_build(cudnn, build) for build in (one, other)):
+            return None
+    message = (
+        f"{one} and {other} need different CUDA or cuDNN libraries, so they cannot share an environment."
+    )
+    return Problem("cudnn-mismatch", message, "Give each framework an environment of its own.")
+
+
+def _requirement(build: Build, wish: FrameworkWish, python: str) -> str:
+    tag = "cp" + "".join(python.split(".")[:2])
+    text = build.requirement.format(
+        version=build.version, python_tag=tag, abi_tag=tag if at_least(python, "3.8") else f"{tag}m"
+    )
+    if not wish.extras:
+        return text
+    from packaging.requirements import Requirement
+
+    requirement = Requirement(text)
+    requirement.extras |= wish.extras
+    return str(requirement)

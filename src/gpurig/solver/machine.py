@@ -1,0 +1,70 @@
+"""The solver's view of a host: real, or described on the command line."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
+
+from gpurig.catalog import Catalog
+from gpurig.catalog.records import Gpu, Kind, Offer, Source, System
+from gpurig.errors import Problem
+from gpurig.stack import Layer, Stack
+from gpurig.text import listed
+
+_PREFERENCE = ("installed", *get_args(Source))
+
+
+@dataclass(frozen=True)
+class Machine:
+    """A fact that is None limits nothing."""
+
+    catalog: Catalog
+    cards: tuple[Gpu, ...]
+    system: System | None = None
+    glibc: str | None = None
+    kernel: str | None = None
+    avx: bool = True
+    sources: tuple[Source, ...] = get_args(Source)
+    installed: tuple[Offer, ...] = ()
+    # The installed driver is loaded and lists every card, which outranks the catalog.
+    driver_works: bool = False
+    # The stack that the host has; its versions are kept while they fit.
+    previous: Stack | None = None
+
+    @property
+    def where(self) -> str:
+        return self.system.id if self.system else "any distribution"
+
+    @cached_property
+    def distinct_cards(self) -> tuple[Gpu, ...]:
+        return tuple(dict.fromkeys(self.cards))
+
+    def offers(self, kind: Kind) -> list[Offer]:
+        return [
+            offer
+            for offer in (*self.installed, *self.catalog.offers)
+            if offer.kind == kind
+            and (not offer.systems or not self.system or self.system.id in offer.systems)
+        ]
+
+    def allows(self, what: object, via: str) -> Problem | None:
+        if via == "installed" or via in self.sources:
+            return None
+        return Problem(
+            "source-not-allowed",
+            f"{what} comes from the source '{via}', and `sources` allows only {listed(self.sources)}.",
+            f"Add {via} to `sources`.",
+        )
+
+    def standing(self, offer: Offer, previous: Layer | None) -> tuple[bool, bool, bool]:
+        """The start of a sort key. Least change: what is there first; last resorts last."""
+        is_previous = previous is not None and previous.key == (offer.kind, offer.version, offer.via)
+        return not is_previous, offer.via != "installed", offer.fallback
+
+
+def source_rank(via: str) -> int:
+    return _PREFERENCE.index(via)
+
+
+def layer(offer: Offer, reason: str) -> Layer:
+    fields = {name: getattr(offer, name) for name in Layer.__struct_fields__ if name != "reason"}
+    return Layer(**fields, reason=reason)

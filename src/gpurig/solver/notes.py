@@ -1,0 +1,45 @@
+"""What a plan should say beside the stack: unverified facts, and ends of the line."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from gpurig.catalog.records import Build
+from gpurig.solver.environments import judge_build
+from gpurig.solver.machine import Machine
+from gpurig.stack import Stack
+from gpurig.text import listed
+
+
+def annotate(stack: Stack, machine: Machine, builds: Sequence[Build], omissions: Sequence[str]) -> Stack:
+    notes = [*omissions, *_last_releases(stack, machine), *_unverified(stack, machine, builds)]
+    return replace(stack, notes=tuple(dict.fromkeys(notes)))
+
+
+def _last_releases(stack: Stack, machine: Machine) -> Iterator[str]:
+    for card in machine.distinct_cards:
+        if card.last_driver:
+            yield f"{card.architecture} cards get no driver branch after {card.last_driver}."
+    branch = machine.catalog.branch(stack.driver.version) if stack.driver else None
+    if branch and branch.maintained is False:
+        since = f" in {branch.end_of_life}" if branch.end_of_life else ""
+        yield f"NVIDIA ended branch {branch.branch}{since}: it gets no more fixes from them."
+
+
+def _unverified(stack: Stack, machine: Machine, builds: Sequence[Build]) -> Iterator[str]:
+    for card in machine.distinct_cards:
+        if card.note:
+            yield f"Unverified: {card.name}: {card.note}."
+        elif not card.verified:
+            yield f"Unverified: no driver's list names {card.pci_id}; its support is inferred from its chip."
+    for layer in stack.layers():
+        same = [o for o in machine.offers(layer.kind) if (o.kind, o.version, o.via) == layer.key]
+        if layer.via != "installed" and not any(offer.verified for offer in same):
+            yield f"Unverified: that {layer.kind} {layer.version} is offered by {layer.via} for {machine.where}."
+        if same and same[0].note:
+            yield f"{layer.kind} {layer.version}: {same[0].note}."
+    for build in builds:
+        if not build.verified:
+            yield f"Unverified: {build} ({listed(build.unverified or ['its record'])})."
+        for doubt in filter(None, judge_build(machine, None, build)):
+            yield f"Untested: {doubt.message}"

@@ -1,0 +1,265 @@
+"""Every compatibility rule, once. Each returns the problem, or None where the two things fit.
+
+A problem that is not `certain` means that the catalog cannot tell.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from gpurig.catalog import Catalog
+from gpurig.catalog.records import Build, Cuda, Cudnn, Gpu, Offer
+from gpurig.errors import Problem
+from gpurig.text import listed
+from gpurig.versions import at_least, dotted, major, parts, shorten
+
+# NVIDIA's open kernel modules first shipped with this branch.
+FIRST_OPEN_BRANCH = 515
+
+
+def for_every(cards: Iterable[Gpu], rule: Callable[[Gpu], Problem | None]) -> Problem | None:
+    problems = list(filter(None, map(rule, cards)))
+    return min(problems, key=lambda problem: not problem.certain, default=None)
+
+
+def not_in_catalog(what: str) -> Problem:
+    return Problem(
+        "not-in-catalog",
+        f"The catalog does not know {what}, so gpurig cannot tell whether it works.",
+        "Check the version. A release newer than the catalog can be added in the lab's catalog.yaml.",
+        certain=False,
+    )
+
+
+def driver_knows_card(catalog: Catalog, driver: str, card: Gpu) -> Problem | None:
+    if card.last_driver and major(driver) > major(card.last_driver):
+        return Problem(
+            "driver-dropped-gpu",
+            f"Driver {driver} ignores the {card}: its last branch is {card.last_driver}.",
+            f"Use driver {card.last_driver}.",
+        )
+    if major(driver) < major(card.first_driver):
+        branch = min(
+            (b for b in catalog.drivers if at_least(b.branch, driver)),
+            key=lambda b: parts(b.branch),
+            default=None,
+        )
+        certain = branch is not None and card.architecture not in branch.architectures
+        return Problem(
+            "driver-too-old",
+            f"Driver {driver} {'predates' if certain else 'is not known to list'} the {card}.",
+            f"Use driver {card.first_driver} or newer.",
+            certain=certain,
+        )
+    if all(major(driver) > major(branch.branch) for branch in catalog.drivers):
+        return not_in_catalog(f"driver {driver}")
+    return None
+
+
+def modules_serve_card(modules: str | None, card: Gpu) -> Problem | None:
+    if modules == "open" and card.open_modules == "unsupported":
+        message = f"The open kernel modules need Turing or newer, and so ignore the {card}."
+        return Problem("open-module-unsupported", message, "Use the proprietary modules.")
+    if modules == "proprietary" and card.open_modules == "required":
+        return Problem(
+            "open-module-required", f"The {card} works only with the open kernel modules.", "Use those."
+        )
+    return None
+
+
+def branch_has_modules(catalog: Catalog, driver: str, modules: str | None) -> Problem | None:
+    branch = catalog.branch(driver)
+    if modules == "open" and major(driver) < FIRST_OPEN_BRANCH:
+        fix = f"Use the proprietary modules, or driver {FIRST_OPEN_BRANCH} or newer."
+        return Problem("open-module-unsupported", f"Driver {driver} has no open kernel modules.", fix)
+    if branch and modules and modules not in branch.modules:
+        return Problem("open-module-required", f"Driver {driver} has only open kernel modules.", "Use those.")
+    return None
+
+
+def module_builds(driver: Offer, kernel: str | None) -> Problem | None:
+    if not kernel or not driver.kernel_max or at_least(driver.kernel_max, kernel):
+        return None
+    return Problem(
+        "module-not-built",
+        f"Driver {driver.version} is known to build on kernels up to {driver.kernel_max}, not on {kernel}.",
+        f"Boot a kernel no newer than {driver.kernel_max}, such as the one the distribution was released with.",
+    )
+
+
+def cards_share_driver(catalog: Catalog, one: Gpu, other: Gpu) -> Problem | None:
+    for branch in catalog.drivers:
+        for modules in branch.modules:
+            if not any(
+                driver_knows_card(catalog, branch.branch, card) or modules_serve_card(modules, card)
+                for card in (one, other)
+            ):
+                return None
+    old, new = sorted((one, other), key=lambda card: card.capability)
+    if old.last_driver and major(old.last_driver) < major(new.first_driver):
+        code = "driver-dropped-gpu"
+        reason = f"the first stops at branch {old.last_driver} and the second starts at {new.first_driver}"
+    else:
+        code = "open-module-unsupported"
+        reason = "the first needs the proprietary kernel modules and the second the open ones"
+    return Problem(
+        code,
+        f"The {old} and the {new} cannot share a driver: {reason}.",
+        f"Move one to another host, or leave one out: `ignore_gpus: [{old.pci_id}]`.",
+    )
+
+
+def driver_runs_cuda(driver: str | None, cuda: Cuda, what: object) -> Problem | None:
+    floor = cuda.compatible_driver or cuda.min_driver
+    if driver is None or at_least(driver, floor):
+        return None
+    return Problem(
+        "driver-too-old",
+        f"{what} needs driver {floor} or newer, not {driver}.",
+        "Use a newer driver, or a build for an older CUDA.",
+    )
+
+
+def toolkit_targets_card(cuda: Cuda, card: Gpu) -> Problem | None:
+    if cuda.targets(card.capability):
+        return None
+    age = "dropped" if card.capability < cuda.sm_min else "predates"
+    return Problem(
+        "toolkit-lacks-arch",
+        f"CUDA {cuda.version} {age} sm_{card.capability}, so its nvcc cannot build for the {card}.",
+        f"Use {'an older' if age == 'dropped' else 'a newer'} CUDA.",
+    )
+
+
+def toolkit_accepts_glibc(cuda: Cuda, glibc: str | None, *, system_headers: bool) -> Problem | None:
+    if glibc and cuda.glibc_max and not system_headers and not at_least(cuda.glibc_max, glibc):
+        message = f"The headers of CUDA {cuda.version} do not compile against glibc {glibc}."
+        return Problem("glibc-too-new", message, f"Use a newer CUDA, or glibc {cuda.glibc_max} or older.")
+    return glibc_suffices(glibc, cuda.glibc_min, f"CUDA {cuda.version}")
+
+
+def glibc_suffices(glibc: str | None, floor: str | None, what: object) -> Problem | None:
+    if not glibc or not floor or at_least(glibc, floor):
+        return None
+    return Problem(
+        "glibc-too-old", f"{what} needs glibc {floor} or newer, not {glibc}.", "Use an older release."
+    )
+
+
+def toolkit_accepts_gcc(cuda: Cuda, gcc: str) -> Problem | None:
+    newest = cuda.gcc_safe or cuda.gcc_max
+    if major(gcc) > newest:
+        message = f"CUDA {cuda.version} works with GCC up to {newest}, not {gcc}."
+        return Problem(
+            "gcc-too-new", message, f"Give nvcc GCC {newest} (`-ccbin g++-{newest}`), or use a newer CUDA."
+        )
+    if major(gcc) < cuda.gcc_min:
+        message = f"CUDA {cuda.version} needs GCC {cuda.gcc_min} or newer, not {gcc}."
+        return Problem("gcc-too-old", message, f"Use GCC {cuda.gcc_min} to {newest}.")
+    return None
+
+
+def cudnn_has_card(cudnn: Cudnn, card: Gpu, what: object) -> Problem | None:
+    if card.capability >= cudnn.min_capability:
+        return None
+    return Problem(
+        "cudnn-mismatch",
+        f"{what} needs capability {dotted(cudnn.min_capability)} or more, so convolutions fail on the {card}.",
+        "Use an older cuDNN, or a build that carries one.",
+    )
+
+
+def cudnn_fits_toolkit(cudnn: Cudnn, cuda: str) -> Problem | None:
+    if cuda in cudnn.cuda:
+        return None
+    return Problem(
+        "cudnn-mismatch",
+        f"cuDNN {cudnn.version} is made for CUDA {cudnn.cuda[0]} to {cudnn.cuda[-1]}, not {cuda}.",
+        f"Use a cuDNN made for CUDA {cuda}.",
+        # From CUDA 11 on, one build tends to serve a whole major version.
+        certain=major(cuda) != cudnn.cuda_major or major(cuda) < 11,
+    )
+
+
+def has_machine_code(sass: Iterable[int], capability: int) -> bool:
+    """Code for X.y runs on X.z from z = y on, and never on another X."""
+    return any(code // 10 == capability // 10 and code <= capability for code in sass)
+
+
+def code_runs_on_card(sass: Sequence[int], ptx: Sequence[int], card: Gpu, what: object) -> Problem | None:
+    if has_machine_code(sass, card.capability) or any(code <= card.capability for code in ptx):
+        return None
+    has = " ".join([*(f"sm_{code}" for code in sass), *(f"compute_{code}" for code in ptx)])
+    return Problem(
+        "arch-not-in-build",
+        f"{what} has no code for the {card}: it was compiled for {has}.",
+        f"Use a build with sm_{card.capability} code.",
+    )
+
+
+def build_runs_on_card(build: Build, cuda: Cuda, card: Gpu) -> Problem | None:
+    if card.capability < max(build.min_capability, cuda.sm_min):
+        lacks_code = build.sass and code_runs_on_card(build.sass, build.ptx, card, build)
+        floor = dotted(max(build.min_capability, cuda.sm_min))
+        message = f"{build} needs capability {floor} or more, which rules out the {card}."
+        return lacks_code or Problem("arch-not-in-build", message, "Use an older release.")
+    if build.sass is None:
+        return not_in_catalog(f"which architectures {build} was compiled for")
+    if has_machine_code(build.sass, card.capability):
+        return None
+    if problem := code_runs_on_card(build.sass, build.ptx, card, build):
+        return problem
+    if card.capability // 10 > cuda.sm_max // 10:
+        return Problem(
+            "arch-not-in-build",
+            f"{build} reaches the {card} only through PTX, and its CUDA {cuda.version} libraries predate "
+            "that card. Such builds start slowly and often fail.",
+            "Use a newer build, or try it with `allow: [untested]` in the environment.",
+            certain=False,
+        )
+    return None
+
+
+def driver_compiles_ptx(driver: str | None, build: Build, cuda: Cuda, card: Gpu) -> Problem | None:
+    """Minor-version compatibility does not cover PTX: a driver cannot compile a newer toolkit's."""
+    needs_ptx = build.sass is not None and not has_machine_code(build.sass, card.capability)
+    needs_ptx |= build.jit_from is not None and card.capability >= build.jit_from
+    if not needs_ptx or driver is None or at_least(driver, cuda.min_driver):
+        return None
+    return Problem(
+        "driver-too-old",
+        f"{build} needs its PTX compiled for the {card}, which takes driver {cuda.min_driver}, not {driver}.",
+        "Use a newer driver, or a build for an older CUDA.",
+    )
+
+
+def cpu_runs_build(build: Build, *, avx: bool) -> Problem | None:
+    if avx or not build.avx:
+        return None
+    fix = "In a VM, pass the host's CPU model through. Otherwise use another framework."
+    return Problem("cpu-lacks-avx", f"{build} needs a CPU with AVX, which this one lacks.", fix)
+
+
+def build_has_python(build: Build, python: str, *, companions: bool) -> Problem | None:
+    pythons = [
+        each for each in build.pythons if not companions or each not in build.pythons_without_companions
+    ]
+    if shorten(python, 2) in pythons:
+        return None
+    message = f"{build} has wheels for Python {listed(pythons)}, not {python}."
+    return Problem("python-unsupported", message, f"Use Python {pythons[-1]}.")
+
+
+def toolkit_serves_build(cuda: str, build: Build) -> Problem | None:
+    """For a build that loads the host's libraries. Before CUDA 11, each minor version has its own sonames."""
+    if cuda == build.cuda or (
+        major(cuda) == major(build.cuda) >= 11 and at_least(cuda, build.cuda) and build.cuda != "11.0"
+    ):
+        return None
+    message = f"{build} loads the libraries of CUDA {build.cuda}, which CUDA {cuda} does not provide."
+    return Problem("library-not-found", message, f"Give it CUDA {build.cuda}.")
+
+
+def cudnn_serves_build(cudnn: str, build: Build) -> Problem | None:
+    if not build.cudnn or (major(cudnn) == major(build.cudnn) and at_least(cudnn, shorten(build.cudnn, 2))):
+        return None
+    message = f"{build} needs cuDNN {build.cudnn} or a later {major(build.cudnn)}.x, not {cudnn}."
+    return Problem("cudnn-mismatch", message, f"Give it cuDNN {build.cudnn}.")

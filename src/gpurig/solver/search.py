@@ -1,0 +1,108 @@
+"""One pass from wishes to a stack: the best driver on which everything else fits."""
+
+from dataclasses import replace
+
+from gpurig.catalog.records import Build, Offer
+from gpurig.errors import Refusal
+from gpurig.profiles import Profile
+from gpurig.solver import drivers, notes, toolchains
+from gpurig.solver.environments import Choice, Chooser
+from gpurig.solver.machine import Machine, layer
+from gpurig.solver.toolchains import Search
+from gpurig.stack import Card, Stack, Toolchain
+from gpurig.versions import satisfies
+
+
+def search(machine: Machine, profile: Profile) -> Stack:
+    if profile.driver == "none":
+        return _on_driver(machine, profile, _left_alone(machine))
+    by_version: dict[str, Offer] = {}
+    for offer in drivers.fitting(machine, profile):
+        by_version.setdefault(offer.version, offer)
+    refusals = []
+    for driver in by_version.values():
+        try:
+            return _on_driver(machine, profile, driver)
+        except Refusal as refusal:
+            refusals.append(refusal)
+    # Blame the driver only if no choice of it gets further.
+    raise min(refusals, key=lambda r: (r.problems[0].certain, r.problems[0].code == "driver-too-old"))
+
+
+def _left_alone(machine: Machine) -> Offer | None:
+    """With `driver: none`, an installed driver limits the choice and a missing one limits nothing."""
+    driver = next((offer for offer in machine.installed if offer.kind == "driver"), None)
+    for problem in drivers.judge(machine, driver) if driver else ():
+        if problem and problem.certain:
+            raise Refusal(problem)
+    return driver
+
+
+def _on_driver(machine: Machine, profile: Profile, driver: Offer | None) -> Stack:
+    version = driver.version if driver else None
+    previous = {env.name: env for env in machine.previous.environments} if machine.previous else {}
+    chosen: dict[str, tuple[Chooser, Choice]] = {}
+    skipped = {}
+    for name, wish in profile.environments.items():
+        if wish is None:
+            continue
+        chooser = Chooser(machine, version, wish, profile.cuda, previous.get(name))
+        try:
+            chosen[name] = chooser, chooser.best()
+        except Refusal as refusal:
+            if not wish.optional:
+                raise
+            skipped[name] = refusal.problems[0].message
+    builds = [build for _, choice in chosen.values() for build in choice.builds]
+    host, omissions = _host_toolchain(machine, profile, version, builds)
+    stack = Stack(
+        gpus=tuple(
+            Card(card.name, card.pci_id, card.architecture, card.capability) for card in machine.cards
+        ),
+        os=machine.system.id if machine.system else None,
+        driver=layer(driver, drivers.reason(machine, profile, driver))
+        if driver and profile.driver != "none"
+        else None,
+        toolchain=host,
+        environments=tuple(
+            choice.environment(name, _environment_toolchain(host, chooser, choice))
+            for name, (chooser, choice) in chosen.items()
+        ),
+        default_gcc=profile.default_gcc,
+        skipped=skipped,
+    )
+    return notes.annotate(stack, machine, builds, omissions)
+
+
+def _host_toolchain(
+    machine: Machine, profile: Profile, driver: str | None, builds: list[Build]
+) -> tuple[Toolchain, list[str]]:
+    """An `auto` layer for which nothing fits is left out, with the reason; wheels do not need nvcc."""
+    previous = machine.previous.toolchain if machine.previous else Toolchain()
+    whole = Search(
+        machine, driver, profile.cuda, profile.cudnn, profile.gcc, beside=builds, previous=previous
+    )
+    try:
+        return whole.best(), []
+    except Refusal as refusal:
+        if profile.cudnn not in ("auto", "none"):
+            raise
+        try:
+            return replace(whole, cudnn="none").best(), [f"No cuDNN is installed. {refusal}"]
+        except Refusal as without_cudnn:
+            if profile.cuda != "auto" or profile.gcc not in ("auto", "none"):
+                raise
+            return Toolchain(), [f"No CUDA toolkit (nvcc) is installed. {without_cudnn}"]
+
+
+def _environment_toolchain(host: Toolchain, chooser: Chooser, choice: Choice) -> Toolchain:
+    wish = chooser.wish
+    as_wished = all(
+        want == "auto" or (have is None if want == "none" else have and satisfies(have.version, want))
+        for want, have in ((wish.cuda, host.cuda), (wish.cudnn, host.cudnn), (wish.gcc, host.gcc))
+    )
+    if as_wished and all(toolchains.serves(host, build) for build in choice.builds):
+        return host
+    own = chooser.toolchain_search(choice.builds)
+    # Share as much of the host's as fits.
+    return (own if chooser.previous else replace(own, previous=host)).best()

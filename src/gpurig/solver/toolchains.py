@@ -1,0 +1,180 @@
+"""Choose a CUDA toolkit, with a cuDNN and a compiler to go with it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from gpurig.catalog.records import Build, Cuda, Kind, Offer
+from gpurig.errors import Problem, Refusal
+from gpurig.solver import rules
+from gpurig.solver.machine import Machine, layer, source_rank
+from gpurig.solver.sieve import Sieve
+from gpurig.stack import Layer, Toolchain
+from gpurig.versions import at_least, major, newest_first, satisfies
+
+
+@dataclass(frozen=True)
+class Search:
+    machine: Machine
+    driver: str | None
+    cuda: str = "auto"
+    cudnn: str = "auto"
+    gcc: str = "auto"
+    # Builds that will load this toolchain's libraries, and builds that it would be nice to match.
+    must_serve: Sequence[Build] = ()
+    beside: Sequence[Build] = ()
+    previous: Toolchain = Toolchain()  # noqa: RUF009 (immutable)
+
+    def best(self) -> Toolchain:
+        if self.cuda == "none":
+            return self._without_toolkit()
+        offers = self._offers("cuda", self.cuda)
+        if not self.must_serve or self.gcc not in ("auto", "none"):
+            offers = [offer for offer in offers if offer.nvcc]
+        found: dict[Offer, Toolchain] = {}
+        sieve = Sieve(sorted(offers, key=self._rank), lambda offer: self._judge(offer, found))
+        return found[sieve.first(self._missing("cuda", self.cuda))]
+
+    def _without_toolkit(self) -> Toolchain:
+        if self.must_serve or self.cudnn not in ("auto", "none"):
+            what = self.must_serve[0] if self.must_serve else "cuDNN"
+            message = f"{what} needs the libraries of a CUDA toolkit, and the profile says `cuda: none`."
+            raise Refusal(Problem("library-not-found", message, "Use `cuda: auto`."))
+        return Toolchain(gcc=None if self.gcc in ("auto", "none") else self._gcc(None))
+
+    def _offers(self, kind: Kind, wish: str) -> list[Offer]:
+        return [offer for offer in self.machine.offers(kind) if satisfies(offer.version, wish)]
+
+    def _missing(self, kind: str, wish: str) -> Problem:
+        return rules.not_in_catalog(f"a way to install {kind} {wish} on {self.machine.where}")
+
+    def _rank(self, offer: Offer) -> tuple[object, ...]:
+        cuda = self.machine.catalog.series.get(offer.version)
+        return (
+            *self.machine.standing(offer, self.previous.cuda),
+            # Extensions must be built with the major version of their framework's CUDA.
+            sum(major(build.cuda) != major(offer.version) for build in self.beside),
+            sum(
+                bool(rules.toolkit_serves_build(offer.version, b)) for b in self.beside if b.runtime == "host"
+            ),
+            offer.via == "nvidia",
+            not (cuda and (self.driver is None or at_least(self.driver, cuda.min_driver))),
+            all(build.cuda != offer.version for build in self.beside),
+            newest_first(offer.version),
+            source_rank(offer.via),
+        )
+
+    def _judge(self, offer: Offer, found: dict[Offer, Toolchain]) -> Iterator[Problem | None]:
+        machine, what = self.machine, f"CUDA {offer.version}"
+        cuda = machine.catalog.series.get(offer.version)
+        if cuda is None:
+            yield rules.not_in_catalog(what)
+            return
+        yield next(filter(None, (rules.toolkit_serves_build(cuda.version, b) for b in self.must_serve)), None)
+        yield rules.for_every(machine.distinct_cards, lambda card: rules.toolkit_targets_card(cuda, card))
+        yield rules.driver_runs_cuda(self.driver, cuda, what)
+        yield rules.toolkit_accepts_glibc(
+            cuda, machine.glibc, system_headers=offer.system_headers or not offer.nvcc
+        )
+        yield machine.allows(what, offer.via)
+        try:
+            gcc = self._gcc(cuda) if offer.nvcc and self.gcc != "none" else None
+            yield None
+            found[offer] = Toolchain(layer(offer, self._reason(offer, cuda)), self._cudnn(cuda), gcc)
+        except Refusal as refusal:
+            yield refusal.problems[0]
+
+    def _reason(self, offer: Offer, cuda: Cuda) -> str:
+        if offer.via == "installed":
+            return "already there, and it fits"
+        if not offer.nvcc:
+            return f"libraries only, for {self.must_serve[0]}"
+        targets = " ".join(f"sm_{code}" for code in sorted({card.capability for card in self.machine.cards}))
+        reason = f"builds for {targets}" if self.cuda == "auto" else f"asked for ({self.cuda})"
+        if self.driver and not at_least(self.driver, cuda.min_driver):
+            return f"{reason}; runs on driver {major(self.driver)} through minor-version compatibility"
+        return reason
+
+    def _gcc(self, cuda: Cuda | None) -> Layer:
+        machine = self.machine
+        own = machine.system.gcc if machine.system else None
+        offers = sorted(
+            self._offers("gcc", self.gcc),
+            key=lambda offer: (
+                *machine.standing(offer, self.previous.gcc),
+                source_rank(offer.via),
+                offer.version != own,
+                newest_first(offer.version),
+            ),
+        )
+
+        def judge(offer: Offer) -> Iterator[Problem | None]:
+            yield rules.toolkit_accepts_gcc(cuda, offer.version) if cuda else None
+            yield machine.allows(f"GCC {offer.version}", offer.via)
+
+        offer = Sieve(offers, judge).first(self._missing("gcc", self.gcc))
+        if self.gcc != "auto" or not cuda:
+            return layer(offer, f"asked for ({self.gcc})")
+        return layer(offer, f"CUDA {cuda.version} accepts up to {cuda.gcc_safe or cuda.gcc_max}")
+
+    def _cudnn(self, cuda: Cuda) -> Layer | None:
+        machine = self.machine
+        users = [build for build in self.must_serve if build.cudnn]
+        if self.cudnn == "none" and users:
+            message = f"{users[0]} needs cuDNN, and the profile says `cudnn: none`."
+            raise Refusal(Problem("library-not-found", message, "Use `cudnn: auto`."))
+        if self.cudnn == "none" or (self.cudnn == "auto" and self.must_serve and not users):
+            return None
+        wished = self._offers("cudnn", self.cudnn)
+        offers = sorted(
+            (
+                o
+                for o in wished
+                if o.cuda_major in (None, major(cuda.version)) and o.cuda in (None, cuda.version)
+            ),
+            key=lambda offer: (
+                *machine.standing(offer, self.previous.cudnn),
+                sum(
+                    bool(rules.cudnn_serves_build(offer.version, b))
+                    for b in self.beside
+                    if b.runtime == "host"
+                ),
+                source_rank(offer.via),
+                newest_first(offer.version),
+            ),
+        )
+        elsewhere = Problem(
+            "cudnn-mismatch",
+            f"cuDNN{'' if self.cudnn == 'auto' else ' ' + self.cudnn} has no build for CUDA {cuda.version}.",
+            "Use another cuDNN or another CUDA.",
+        )
+
+        def judge(offer: Offer) -> Iterator[Problem | None]:
+            what = f"cuDNN {offer.version}"
+            cudnn = machine.catalog.cudnn_build(offer.version, major(cuda.version))
+            if cudnn is None:
+                yield elsewhere
+                return
+            yield next(
+                filter(None, (rules.cudnn_serves_build(offer.version, build) for build in users)), None
+            )
+            yield rules.for_every(
+                machine.distinct_cards, lambda card: rules.cudnn_has_card(cudnn, card, what)
+            )
+            yield rules.cudnn_fits_toolkit(cudnn, cuda.version)
+            yield machine.allows(what, offer.via)
+
+        sieve = Sieve(offers, judge)
+        offer = sieve.first(elsewhere if wished else self._missing("cudnn", self.cudnn))
+        if self.cudnn != "auto":
+            return layer(offer, f"asked for ({self.cudnn})")
+        return layer(offer, f"the newest for CUDA {cuda.version} that suits the card and the frameworks")
+
+
+def serves(toolchain: Toolchain, build: Build) -> bool:
+    if build.runtime != "host":
+        return True
+    if not toolchain.cuda or rules.toolkit_serves_build(toolchain.cuda.version, build):
+        return False
+    return not build.cudnn or bool(
+        toolchain.cudnn and not rules.cudnn_serves_build(toolchain.cudnn.version, build)
+    )

@@ -1,0 +1,127 @@
+"""A solved stack. It is stored in each host's record, so fields may be added but never changed."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from gpurig.catalog.records import Kind, Modules, Origin
+from gpurig.versions import dotted, major
+
+
+class Card(Struct, frozen=True):
+    name: str
+    pci_id: str
+    architecture: str
+    capability: int
+
+
+class Layer(Struct, frozen=True, omit_defaults=True):
+    """The chosen catalog offer; `Offer` explains the fields."""
+
+    kind: Kind
+    version: str
+    via: str
+    packages: tuple[str, ...] = ()
+    url: str | None = None
+    sha256: str | None = None
+    modules: Modules | None = None
+    nvcc: bool = True
+    path: str | None = None
+    reason: str = ""
+
+    @property
+    def branch(self) -> str:
+        return str(major(self.version))
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.kind, self.version, self.via
+
+
+class Toolchain(Struct, frozen=True):
+    cuda: Layer | None = None
+    cudnn: Layer | None = None
+    gcc: Layer | None = None
+
+
+class ChosenBuild(Struct, frozen=True, omit_defaults=True):
+    name: str
+    version: str
+    variant: str
+    origin: Origin
+    cuda: str
+    cudnn: str | None
+    via: str
+    runtime: str
+    index: str | None = None
+    # The framework's own package first, then every companion of that release, wanted or not.
+    family: tuple[str, ...] = ()
+    companions: tuple[str, ...] = ()
+    reason: str = ""
+
+
+class Environment(Struct, frozen=True):
+    name: str
+    python: Layer
+    toolchain: Toolchain
+    frameworks: tuple[ChosenBuild, ...]
+    requirements: tuple[str, ...]
+    constraints: tuple[str, ...]
+
+
+class Stack(Struct, frozen=True):
+    gpus: tuple[Card, ...]
+    os: str | None
+    driver: Layer | None
+    toolchain: Toolchain
+    environments: tuple[Environment, ...]
+    default_gcc: bool = False
+    # Optional environments that these cards cannot run, with the reason.
+    skipped: dict[str, str] = {}
+    notes: tuple[str, ...] = ()
+
+    def toolchains(self) -> dict[str, Toolchain]:
+        """The host's own, then each environment's that differs from it."""
+        own = {env.name: env.toolchain for env in self.environments if env.toolchain != self.toolchain}
+        return {"": self.toolchain} | own
+
+    def layers(self) -> Iterator[Layer]:
+        yield from filter(None, [self.driver])
+        for toolchain in self.toolchains().values():
+            yield from filter(None, msgspec.structs.astuple(toolchain))
+        yield from (environment.python for environment in self.environments)
+
+    def as_json(self) -> dict[str, Any]:
+        """The shape that `--json` promises."""
+        return {
+            "gpus": [
+                msgspec.structs.asdict(card) | {"capability": dotted(card.capability)} for card in self.gpus
+            ],
+            "os": self.os,
+            "driver": self.driver
+            and _layer_json(self.driver) | {"branch": self.driver.branch, "modules": self.driver.modules},
+            **{kind: layer and _layer_json(layer) for kind, layer in _by_kind(self.toolchain).items()},
+            "environments": [
+                {
+                    "name": env.name,
+                    "python": env.python.version,
+                    **{kind: layer and layer.version for kind, layer in _by_kind(env.toolchain).items()},
+                    "frameworks": env.frameworks,
+                    "requirements": env.requirements,
+                    "constraints": env.constraints,
+                }
+                for env in self.environments
+            ],
+            "skipped": self.skipped,
+            "notes": self.notes,
+        }
+
+
+def _by_kind(toolchain: Toolchain) -> dict[str, Layer | None]:
+    return msgspec.structs.asdict(toolchain)
+
+
+def _layer_json(layer: Layer) -> dict[str, Any]:
+    return {"version": layer.version, "via": layer.via, "packages": layer.packages, "reason": layer.reason}

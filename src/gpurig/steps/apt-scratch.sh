@@ -1,0 +1,51 @@
+# shellcheck shell=sh
+# Usage: apt-scratch.sh open TMP | extend SCRATCH | install SCRATCH NAME... | download SCRATCH NAME... | close SCRATCH
+# Asks apt what it would do, with sources, lists and caches of its own. Nothing outside SCRATCH changes.
+export LC_ALL=C PATH=/usr/sbin:/usr/bin:/sbin:/bin
+verb=$1 scratch=$2
+shift 2
+
+ask() { apt-get -c "$scratch/apt.conf" "$@"; }
+update() { ask update -qq 2>&1 | tr -c '\n -~' '?'; }
+
+case $verb in
+open)
+    [ -d "$scratch" ] || scratch=/var/tmp
+    scratch=$(mktemp -d "$scratch/gpurig-apt.XXXXXX")
+    chmod 711 "$scratch"
+    mkdir -p "$scratch/lists/partial" "$scratch/cache/archives/partial"
+    mkdir -m 700 "$scratch/sources"
+    # Starting from the host's lists saves downloading them. The hooks would write outside.
+    find /var/lib/apt/lists -maxdepth 1 -type f -exec cp -p -t "$scratch/lists" {} +
+    cat >"$scratch/apt.conf" <<END
+Dir::State::Lists "$scratch/lists"; Dir::Cache "$scratch/cache"; Dir::Log "$scratch";
+Dir::Etc::SourceParts "$scratch/sources"; Dir::Cache::pkgcache "pkgcache.bin"; Debug::NoLocking "true";
+Acquire::Languages "none"; Acquire::ForceHash "SHA256"; Acquire::Retries "3"; APT::Install-Recommends "false";
+#clear APT::Update::Pre-Invoke;
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+END
+    printf '@@ scratch\n%s\n' "$scratch"
+    for file in /etc/apt/sources.list /etc/apt/sources.list.d/*.list /etc/apt/sources.list.d/*.sources; do
+        [ -f "$file" ] || continue
+        [ "$file" = /etc/apt/sources.list ] || cp "$file" "$scratch/sources/"
+        echo "@@ file $file"
+        base64 "$file"
+    done
+    echo '@@ complaints'
+    update
+    echo '@@ suites'
+    # shellcheck disable=SC2016
+    ask indextargets --format '$(ORIGIN)|$(REPO_URI)|$(RELEASE)' 'Created-By: Packages' || true
+    ;;
+extend)
+    cat >"$scratch/sources/gpurig.list"
+    update
+    ;;
+install)
+    ask install --simulate -- "$@"
+    ask install --print-uris --yes --allow-change-held-packages -- "$@"
+    ;;
+download) cd "$scratch" && ask download --print-uris -- "$@" ;;
+close) rm -rf "$scratch" ;;
+esac

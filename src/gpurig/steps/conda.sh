@@ -1,0 +1,13 @@
+# shellcheck shell=sh
+# Usage: conda.sh MICROMAMBA FOLDER PACKAGE...
+micromamba=$1 folder=$2
+shift 2
+{ echo @EXPLICIT; printf 'file://%s\n' "$@"; } >explicit.txt
+
+# Unpacking on the same filesystem lets micromamba link instead of copy. It wants to create FOLDER itself.
+work=$folder.unpack
+rm -rf "$work"
+[ ! -d "$folder" ] || rmdir "$folder"
+HOME=$TMPDIR "$micromamba" create --yes --quiet --no-rc --no-env --offline \
+    --root-prefix "$work" --prefix "$folder" --file explicit.txt
+rm -rf "$work"

@@ -1,0 +1,60 @@
+"""Run a script on a pyinfra host and get its output."""
+
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+from paramiko import SSHException
+from pyinfra.api import Host, StringCommand
+from pyinfra.api.arguments import CONNECTOR_ARGUMENT_KEYS, pop_global_arguments
+
+from gpurig.errors import Problem, Refusal
+from gpurig.scripts import Command
+from gpurig.text import printable
+
+
+@dataclass
+class Connection:
+    host: Host
+    is_root: bool = False
+
+    @property
+    def as_root(self) -> dict[str, Any]:
+        """pyinfra's arguments for that. An inventory that chose doas or su keeps its choice."""
+        chosen = self._arguments()
+        return {} if self.is_root or chosen.get("_doas") or chosen.get("_su_user") else {"_sudo": True}
+
+    @property
+    def has_sudo_password(self) -> bool:
+        return bool(self._arguments().get("_sudo_password")) or sys.stdin.isatty()
+
+    def attempt(self, command: Command, *, root: bool = False, timeout: int = 900) -> tuple[bool, str]:
+        arguments = self._arguments() | (self.as_root if root else {})
+        # Through standard input, the script's size is unlimited and its text shows in no process list.
+        arguments |= {"_stdin": f"{{\n{command.inline()}\n}} 2>&1", "_timeout": timeout, "_get_pty": False}
+        try:
+            succeeded, output = self.host.run_shell_command(StringCommand("sh"), **arguments)
+        except (OSError, EOFError, SSHException) as error:
+            message = f"The connection failed during {command.script.name}: {error or type(error).__name__}."
+            raise Refusal(
+                Problem("connection-lost", message, "Run again; the next run carries on.")
+            ) from None
+        return succeeded, "\n".join(output.output_lines)
+
+    def run(self, command: Command, *, root: bool = False) -> str:
+        succeeded, output = self.attempt(command, root=root)
+        if not succeeded:
+            evidence = tuple(printable(output).splitlines()[-10:])
+            raise Refusal(
+                Problem(
+                    "step-failed",
+                    f"{command.script.name} failed.",
+                    "Mend that and run again.",
+                    evidence=evidence,
+                )
+            )
+        return output
+
+    def _arguments(self) -> dict[str, Any]:
+        given: dict[str, Any] = dict(pop_global_arguments(self.host.state, self.host, {})[0])
+        return {key: given[key] for key in CONNECTOR_ARGUMENT_KEYS if key in given}

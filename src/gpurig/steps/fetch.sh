@@ -1,0 +1,36 @@
+# shellcheck shell=sh
+# Usage: fetch.sh CACHE, with lines of "SHA256 NAME URL [APT_PACKAGE]" on standard input.
+# Each file lands at CACHE/SHA256/NAME, and only if it has that hash.
+cache=$1
+mkdir -p "$cache"
+
+sound() { [ -f "$2" ] && echo "$1  $2" | sha256sum --check --status; }
+
+fetch() {
+    file=$cache/$1/$2
+    sound "$1" "$file" && return
+    mkdir -p "$cache/$1"
+    for try in 1 2 3; do
+        echo "downloading $2"
+        if [ "$4" ]; then
+            (cd "$cache/$1" && rm -f ./*.deb && apt-get download -qq "$4" && mv ./*.deb "$file.part") || continue
+        else
+            curl --fail --silent --show-error --location --netrc-optional --continue-at - --connect-timeout 30 \
+                --speed-limit 1000 --speed-time 120 --output "$file.part" --url "$3" || sleep "$try"
+        fi
+        sound "$1" "$file.part" && mv "$file.part" "$file" && return
+        # The second try resumes the first; the third starts afresh.
+        [ "$try" = 1 ] || rm -f "$file.part"
+    done
+    echo "Could not get $2 with SHA-256 $1 from $3" >&2
+    return 1
+}
+
+cat >files
+for lane in 0 1 2; do
+    awk "NR % 3 == $lane" files | while read -r sha256 name url package; do
+        fetch "$sha256" "$name" "$url" "$package" </dev/null || touch failed
+    done &
+done
+wait
+[ ! -e failed ]

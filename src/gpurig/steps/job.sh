@@ -1,0 +1,33 @@
+# shellcheck shell=sh
+# Usage: job.sh RUN JOB TMP
+# Starts the script on standard input, if there is one. Waits a while, then reports on the job.
+umask 022
+cd /run/gpurig || exit
+job=/run/gpurig/$2 log=/var/log/gpurig/$1/$2.log
+grep -qs " $1\$" lease || { echo 'Another run has taken this host over.'; exit 1; }
+touch lease
+
+if [ ! -e "$job.job" ]; then
+    (umask 077 && mkdir -p "${log%/*}" && cat >"$job.job")
+    mkdir -p "$3"
+    scratch=$(mktemp -d "$3/gpurig.XXXXXX")
+    # The job inherits this lock, which thus lasts exactly as long as it does.
+    exec 9<"$job.job"
+    flock 9
+    # /usr/local/bin is left out, so that DKMS never meets another gcc there.
+    # shellcheck disable=SC2016
+    PATH=/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C.UTF-8 DEBIAN_FRONTEND=noninteractive HOME=/root TMPDIR=$scratch \
+        setsid sh -c 'echo $$ >"$0.pid"; cd "$TMPDIR"; chmod 755 .; sh -e "$0.job" 9<&-; echo $? >"$0.status"
+            rm -rf "$TMPDIR" "$0.pid"' "$job" </dev/null >"$log" 2>&1 &
+    exec 9<&-
+fi
+
+if flock -w 20 "$job.job" true; then
+    echo '@@ status'
+    cat "$job.status" 2>/dev/null || true
+    rm -f "$job.job" "$job.status" "$job.pid"
+    echo '@@ command'
+    grep -a '^\$ ' "$log" | tail -n 1
+fi | tr -c '\n -~' '?'
+echo '@@ output'
+tail -c 300000 "$log" | tr '\r' '\n' | tail -n 15 | tr -c '\t\n -~' '?'

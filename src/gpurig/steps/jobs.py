@@ -1,0 +1,97 @@
+"""Shell steps run on the host as jobs: detached, logged there, and one run's at a time."""
+
+import re
+import secrets
+import shlex
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from pyinfra.api import FunctionCommand, Host, State, operation
+
+from gpurig.errors import Problem, Refusal
+from gpurig.scripts import Command, script, sections
+from gpurig.steps.connection import Connection
+from gpurig.text import printable
+
+ANOTHER_RUN = Problem(
+    "another-run",
+    "Another gpurig run is at work on this host.",
+    "Run again when it has ended.",
+    certain=False,
+)
+
+
+@dataclass
+class Jobs:
+    """One run's jobs on one host."""
+
+    connection: Connection
+    tmp: str
+    progress: Callable[[str], None]
+    run_id: str = field(default_factory=lambda: time.strftime("%Y%m%d-%H%M%S-") + secrets.token_hex(2))
+    count: int = 0
+    # The last job's last line, or why it failed. pyinfra's operations return neither.
+    last_line: str = ""
+    failure: Refusal | None = None
+
+    @contextmanager
+    def lease(self) -> Iterator[None]:
+        if "taken" not in self.connection.run(script(__file__, "lease.sh", "take", self.run_id), root=True):
+            raise Refusal(ANOTHER_RUN)
+        try:
+            yield
+        finally:
+            # Ending the connection frees it too.
+            with suppress(Refusal):
+                self.connection.run(script(__file__, "lease.sh", "free", self.run_id), root=True)
+
+    def run(self, name: str, commands: Sequence[Command]) -> None:
+        self.count += 1
+        job_id = f"{self.count:02}-{re.sub(r'[^a-z0-9.]+', '-', name.lower())[:50].strip('-')}"
+        text = "".join(
+            f"printf '$ %s\\n' {shlex.quote(printable(str(command))[:400])}\n{command.inline()}\n"
+            for command in commands
+        )
+        started = time.monotonic()
+        while True:
+            poll = script(__file__, "job.sh", self.run_id, job_id, self.tmp, stdin=text)
+            report = sections(self.connection.run(poll, root=True))
+            output, text = report.get("output", []), ""
+            if "status" in report:
+                break
+            minutes, seconds = divmod(int(time.monotonic() - started), 60)
+            self.progress(f"{name}: {minutes}:{seconds:02} {printable(output[-1])[:80] if output else ''}")
+        self.last_line = output[-1] if output else ""
+        if report["status"] != ["0"]:
+            raise Refusal(
+                Problem(
+                    "step-failed",
+                    f"The step '{name}' failed (exit status {' '.join(report['status']) or 'lost'}).",
+                    f"Mend that and run again. The full log is /var/log/gpurig/{self.run_id}/{job_id}.log on the host.",
+                    evidence=tuple(
+                        dict.fromkeys(printable(line)[:400] for line in (*report.get("command", []), *output))
+                    ),
+                )
+            )
+
+
+@operation(is_idempotent=False)
+def job(commands: Sequence[Command], title: str, jobs: Jobs) -> Iterator[FunctionCommand]:
+    """Run shell scripts on the host, one after another, until one fails.
+
+    + commands: the scripts, with their arguments
+    + title: names the log, and the lines of progress
+    + jobs: the run that this belongs to, which gets the outcome
+    """
+
+    def follow(state: State, host: Host) -> bool:
+        try:
+            jobs.run(title, commands)
+        except Refusal as refusal:
+            jobs.failure = refusal
+            return False
+        return True
+
+    yield FunctionCommand(follow, (), {})

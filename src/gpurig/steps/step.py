@@ -1,0 +1,31 @@
+"""A step is one named pyinfra operation, with the files that it will download and the space that it needs."""
+
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from gpurig.record import Download
+from gpurig.scripts import Command
+from gpurig.steps import jobs
+
+
+@dataclass(frozen=True)
+class Step:
+    """Example: `Step("enable the timer", systemd.service, {"service": "x.timer", "enabled": True})`."""
+
+    name: str
+    operation: Callable[..., Any]
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    downloads: Sequence[Download] = ()
+    # Bytes that stay, by the folder that they land in.
+    space: Mapping[str, int] = field(default_factory=dict)
+    # Held back until the checks of this scope ("host" or an environment's name) have passed.
+    after_checks: str | None = None
+
+
+Steps = Generator[Step, None, None]
+
+
+def shell(name: str, *commands: Command, **details: Any) -> Step:
+    """A step that runs shell scripts as root, logged on the host, and surviving the connection."""
+    return Step(name, jobs.job, {"commands": commands}, **details)

@@ -1,0 +1,134 @@
+"""What a role works with: the host as it is, the stack as it should be, and the common kinds of step."""
+
+import hashlib
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gpurig.catalog import Catalog
+from gpurig.lab import Settings
+from gpurig.record import Download, Generation, digest
+from gpurig.resolve import Resolver
+from gpurig.scripts import Command, script
+from gpurig.stack import Stack
+from gpurig.steps.apt import Apt
+from gpurig.steps.connection import Connection
+from gpurig.steps.step import Steps, shell
+from gpurig.survey import Host
+from gpurig.text import size
+
+# Unpacked size over download size, rounded up from the wheels and toolkits that the tests install.
+UNPACKED = 2.6
+
+
+@dataclass
+class Target:
+    host: Host
+    stack: Stack
+    settings: Settings
+    catalog: Catalog
+    connection: Connection
+    resolver: Resolver
+    packages: Apt
+    upgrade: bool = False
+    # Filled in as the roles go: see `Generation`.
+    pins: dict[str, tuple[Download, ...]] = field(default_factory=dict)
+    paths: dict[str, str] = field(default_factory=dict)
+    planned: set[str] = field(default_factory=set)
+
+    @property
+    def glibc(self) -> str:
+        return self.host.glibc or "2.17"
+
+    @property
+    def generation(self) -> Generation:
+        return Generation(self.stack, self.pins, self.paths)
+
+    def path(self, kind: str, environment: str = "") -> str | None:
+        """Where an earlier role put a layer: the environment's own, or else the host's."""
+        has_own = environment in self.stack.toolchains() or kind in ("python", "environment")
+        return self.paths.get(f"{kind}:{environment}" if has_own and environment else kind)
+
+    def place(self, kind: str, environment: str, path: str) -> None:
+        self.paths[f"{kind}:{environment}" if environment else kind] = path
+
+    def pinned(self, request: object, resolve: Callable[[], Sequence[Download]]) -> tuple[Download, ...]:
+        """The files that this host got for the request before; resolved afresh at first and on --upgrade."""
+        key, latest = digest(request), self.host.record.latest
+        had = latest.pins.get(key) if latest and not self.upgrade else None
+        self.pins[key] = had or self.resolver.once(key, resolve)
+        return self.pins[key]
+
+    def prefix(self, folder: str, label: str, files: Sequence[Download], *built_on: object) -> "Prefix":
+        """Its name follows from its content, so a new one is always built beside the old."""
+        name = f"{label}-{digest(sorted(file.sha256 for file in files), built_on)[:8]}"
+        return Prefix(self, f"{self.settings.prefix}/{folder}/{name}", files)
+
+    def file(
+        self, name: str, path: str, content: str, *then: Command, after_checks: str | None = None
+    ) -> Steps:
+        """A whole file that gpurig owns. `then` runs when it has changed."""
+        if self.host.files.get(path) != hashlib.sha256(content.encode()).hexdigest():
+            write = script(__file__, "write.sh", path, "644", "owned", stdin=content)
+            yield shell(name, write, *then, after_checks=after_checks)
+
+    def link(self, name: str, path: str, destination: str, after_checks: str | None = None) -> Steps:
+        if self.host.links.get(path) != destination:
+            yield shell(name, script(__file__, "link.sh", path, destination), after_checks=after_checks)
+
+
+@dataclass(frozen=True)
+class Prefix:
+    target: Target
+    path: str
+    files: Sequence[Download]
+
+    @property
+    def ready(self) -> bool:
+        return self.target.host.prefixes.get(self.path) == "" or self.path in self.target.planned
+
+    @property
+    def cached(self) -> list[str]:
+        """Where the files are once downloaded."""
+        return [f"{self.target.settings.cache}/{file.sha256}/{file.name}" for file in self.files]
+
+    def write(self, name: str, content: str, mode: str = "644") -> Command:
+        return script(__file__, "write.sh", f"{self.path}/{name}", mode, stdin=content)
+
+    def build(self, what: str, *commands: Command) -> Steps:
+        target = self.target
+        target.planned.add(self.path)
+        total = sum(file.size for file in self.files)
+        if any(file.package for file in self.files):
+            yield from target.packages.prepare()
+        lines = "".join(f"{f.sha256} {f.name} {f.url} {f.package or ''}\n" for f in self.files)
+        fetch = script(__file__, "fetch.sh", target.settings.cache, stdin=lines)
+        yield shell(
+            f"download {what} ({size(total)})",
+            fetch,
+            downloads=self.files,
+            space={target.settings.cache: total},
+        )
+        lost = target.host.prefixes.get(self.path)
+        yield shell(
+            f"restore {what}, which has lost {lost}" if lost else f"install {what}",
+            script(__file__, "prefix.sh", "begin", self.path),
+            *commands,
+            script(__file__, "prefix.sh", "seal", self.path),
+            space={target.settings.prefix: int(total * UNPACKED)},
+        )
+
+
+def render(beside: str, name: str, **values: object) -> str:
+    """The Jinja template `name` beside a module. Its `quote` filter keeps a value text in a shell."""
+    import jinja2
+
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(beside).parent),
+        undefined=jinja2.StrictUndefined,
+        keep_trailing_newline=True,
+        trim_blocks=True,
+    )
+    templates.filters["quote"] = shlex.quote
+    return templates.get_template(name).render(values)

@@ -1,0 +1,103 @@
+"""One read-only command, and the pure function that reads its output."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from gpurig import record
+from gpurig.errors import Problem, Refusal
+from gpurig.scripts import Command, script, sections
+from gpurig.survey.host import Device, Disk, Host, Package
+
+__all__ = ["Device", "Host", "Package", "command", "parse"]
+
+SYSTEM_FOLDERS = ("/usr", "/var/cache")
+_DRIVER_VERSION = re.compile(r"\b\d{3}\.\d+(?:\.\d+)?\b")
+
+
+def command(prefix: str, folders: Sequence[str] = ()) -> Command:
+    """`folders` are those whose free space matters, beside the prefix and the system's own."""
+    return script(__file__, "survey.sh", prefix, *folders, *SYSTEM_FOLDERS)
+
+
+def parse(output: str) -> Host:
+    found = sections(output)
+    if "end" not in found:
+        message = "The survey did not run to its end."
+        fix = "Check that this user has a POSIX shell on the host."
+        raise Refusal(Problem("survey-failed", message, fix, evidence=tuple(output.splitlines()[-3:])))
+
+    def lines(name: str) -> list[str]:
+        return found.get(name, [])
+
+    release = {key: value.strip("\"'") for key, value in _pairs(lines("os-release"), "=").items()}
+    system = _pairs(lines("system"))
+    in_container = "container" in system
+    outer_driver = "wsl" in system or (in_container and "nvidiactl" in system)
+    owns_modules = outer_driver or not in_container
+    answering = list(_answering(lines("answering")))
+    loaded = " ".join(lines("loaded")[:1]) if owns_modules else ""
+    gcc = [line.partition(": ")[::2] for line in lines("gcc")]
+    return Host(
+        os=f"{release.get('ID', 'linux')}-{release.get('VERSION_ID', 'unversioned')}",
+        os_name=release.get("PRETTY_NAME", "an unknown system"),
+        machine=system.get("machine", ""),
+        kernel=system.get("kernel", ""),
+        glibc=system.get("glibc"),
+        boot_id=system.get("boot", ""),
+        avx="avx" in system,
+        is_root=system.get("uid") == "0",
+        in_container=in_container,
+        outer_driver=outer_driver,
+        # An outer machine may show more cards on its bus than it hands in, or no bus at all.
+        devices=tuple(answering if outer_driver and answering else _devices(lines("pci"))),
+        kernel_modules=frozenset(_pairs(lines("modules")) if owns_modules else ()),
+        loaded_driver=_version_in(loaded) or _version_in(" ".join(lines("answering")) if answering else ""),
+        loaded_modules=("open" if "Open Kernel" in loaded else "proprietary") if loaded else None,
+        answering=frozenset(device.address for device in answering),
+        built_for=frozenset(re.findall(r"^/lib/modules/([^/]+)/", "\n".join(lines("built")), re.MULTILINE)),
+        libcuda=_version_in(" ".join(path.rpartition(".so.")[2] for path in lines("libcuda"))),
+        packages={package.name: package for package in _packages(lines("dpkg"))},
+        gcc_alternatives=frozenset(value for key, value in gcc if key == "Alternative"),
+        chosen_gcc=dict(gcc).get("Value"),
+        record=record.parse("".join(lines("record"))),
+        files={path: sha256 for sha256, _, path in (line.partition("  ") for line in lines("files"))},
+        prefixes=_pairs(lines("prefixes")),
+        links=_pairs(lines("links")),
+        busy=frozenset(lines("busy")),
+        disks=dict(_disks(lines("disks"))),
+    )
+
+
+def _pairs(lines: Sequence[str], separator: str = " ") -> dict[str, str]:
+    return {key: value.strip() for key, _, value in (line.partition(separator) for line in lines)}
+
+
+def _version_in(text: str) -> str | None:
+    found = _DRIVER_VERSION.search(text)
+    return found[0] if found else None
+
+
+def _devices(lines: Sequence[str]) -> Iterator[Device]:
+    # Class 03 is a display controller; a card's audio and USB functions are not.
+    for line in lines:
+        if found := re.fullmatch(r"(\S+) 0x([0-9a-f]{4}) 0x03\w{4}(?: \S*/(\S+))?", line):
+            yield Device(found[1], f"10de:{found[2]}", found[3])
+
+
+def _answering(lines: Sequence[str]) -> Iterator[Device]:
+    for line in lines:
+        if found := re.match(r"\w*(\w{4}:\w\w:\w\w\.\w), 0x(\w{4})10de\b", line.lower()):
+            yield Device(found[1], f"10de:{found[2]}", "nvidia")
+
+
+def _packages(lines: Sequence[str]) -> Iterator[Package]:
+    # dpkg's letters: what is wanted (h: hold), and the state (n, c: gone; i, t, W: configured).
+    for line in lines:
+        if found := re.fullmatch(r"(\w)([^nc]).?\|([^|]+)\|(.*)", line):
+            yield Package(found[3], found[4], configured=found[2] in "itW", held=found[1] == "h")
+
+
+def _disks(lines: Sequence[str]) -> Iterator[tuple[str, Disk]]:
+    for line in lines:
+        if found := re.fullmatch(r"(\S+) (\d+) (\d+) (\d+) (.+)", line):
+            yield found[1], Disk(found[4], found[5], int(found[2]) * int(found[3]))

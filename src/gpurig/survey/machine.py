@@ -1,0 +1,43 @@
+"""Turn a surveyed host into the solver's question."""
+
+from collections.abc import Iterator, Sequence
+
+from gpurig.catalog import Catalog
+from gpurig.catalog.records import Gpu, Modules, Offer, Source
+from gpurig.solver import Machine
+from gpurig.survey.host import Host
+
+
+def machine(
+    host: Host, cards: Sequence[Gpu], catalog: Catalog, sources: tuple[Source, ...], *, upgrade: bool = False
+) -> Machine:
+    latest = host.record.latest
+    addresses = {device.address for device in host.cards if device.pci_id in {card.pci_id for card in cards}}
+    return Machine(
+        catalog,
+        tuple(cards),
+        catalog.find_system(host.os),
+        host.glibc,
+        None if host.in_container else host.kernel,
+        host.avx,
+        sources,
+        installed=tuple(_foreign_driver(host)),
+        driver_works=bool(addresses) and addresses <= host.answering,
+        previous=latest.stack if latest and not upgrade else None,
+    )
+
+
+def installed_modules(host: Host) -> Modules | None:
+    names = [package.name for package in host.driver_packages() if "dkms" in package.name]
+    packaged: Modules | None = ("open" if "open" in " ".join(names) else "proprietary") if names else None
+    return packaged or host.loaded_modules
+
+
+def _foreign_driver(host: Host) -> Iterator[Offer]:
+    """A whole driver that someone else installed. gpurig's own is kept through the record, and repaired."""
+    ours = host.record.latest.stack.driver if host.record.latest else None
+    if ours and ours.via != "installed":
+        return
+    version = host.loaded_driver if host.outer_driver else host.libcuda
+    if version and (host.loaded_driver or host.built_for):
+        yield Offer(kind="driver", version=version, via="installed", modules=installed_modules(host))

@@ -1,0 +1,90 @@
+# shellcheck shell=sh
+# Usage: survey.sh PREFIX FOLDER...
+# Read-only, for any user. Needs no driver, lspci or Python. A probe that fails prints nothing.
+set +eu
+export PATH=/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/wsl/lib:"$PATH" LC_ALL=C
+state=/var/lib/gpurig prefix=$1
+
+field() { read -r value <"$1" && printf '%s ' "$value"; }
+alive() { [ -d "/proc/$1" ]; }
+
+survey() {
+    echo '@@ os-release'
+    cat /etc/os-release || cat /usr/lib/os-release
+
+    echo '@@ system'
+    echo "kernel $(field /proc/sys/kernel/osrelease)"
+    echo "machine $(uname -m)"
+    echo "boot $(field /proc/sys/kernel/random/boot_id)"
+    echo "uid $(id -u)"
+    getconf GNU_LIBC_VERSION
+    grep -qw avx /proc/cpuinfo && echo avx
+    [ -e /run/systemd/container ] || [ -e /.dockerenv ] || [ -e /run/.containerenv ] ||
+        [ -n "$KUBERNETES_SERVICE_HOST" ] && echo container
+    [ -e /dev/nvidiactl ] && echo nvidiactl
+    [ -e /dev/dxg ] && echo wsl
+
+    echo '@@ pci'
+    for device in /sys/bus/pci/devices/*; do
+        read -r vendor <"$device/vendor" || continue
+        [ "$vendor" = 0x10de ] || continue
+        echo "${device##*/} $(field "$device/device"; field "$device/class"; readlink "$device/driver")"
+    done
+
+    echo '@@ modules'
+    grep -E '^(nvidia|nouveau|nova)' /proc/modules
+    echo '@@ loaded'
+    cat /proc/driver/nvidia/version
+    echo '@@ answering'
+    [ -e /proc/driver/nvidia ] || [ -e /dev/dxg ] &&
+        timeout 30 nvidia-smi --query-gpu=pci.bus_id,pci.device_id,driver_version --format=csv,noheader
+    echo '@@ built'
+    for module in /lib/modules/*/updates/dkms/nvidia*.ko* /lib/modules/*/extra/nvidia.ko* \
+        /lib/modules/*/weak-updates/nvidia.ko* /lib/modules/*/kernel/nvidia*/nvidia.ko* \
+        /lib/modules/*/kernel/drivers/video/nvidia.ko*; do
+        [ -e "$module" ] && echo "$module"
+    done
+    echo '@@ libcuda'
+    for library in /usr/lib/x86_64-linux-gnu /usr/lib64 /usr/lib/wsl/lib /usr/local/nvidia/lib64; do
+        [ -e "$library/libcuda.so.1" ] && readlink -f "$library/libcuda.so.1"
+    done
+
+    echo '@@ dpkg'
+    dpkg-query -W -f '${db:Status-Abbrev}|${Package}|${Version}\n'
+    echo '@@ gcc'
+    update-alternatives --query gcc
+
+    echo '@@ record'
+    cat "$state/record.json"
+    echo
+    echo '@@ files'
+    [ -s "$state/files" ] && xargs -d '\n' sha256sum -- <"$state/files"
+    echo '@@ prefixes'
+    for manifest in "$prefix"/*/*/.gpurig-manifest; do
+        folder=${manifest%/*} missing=
+        [ -f "$manifest" ] && [ ! -L "$folder" ] || continue
+        while IFS= read -r path; do
+            [ -e "$folder/$path" ] || { missing=$path; break; }
+        done <"$manifest"
+        echo "$folder $missing"
+    done
+    echo '@@ links'
+    find "$prefix" "$prefix/envs" -maxdepth 1 -type l -printf '%p %l\n'
+
+    echo '@@ busy'
+    for job in /run/gpurig/*.pid; do
+        read -r pid <"$job" && alive "$pid" && echo job
+    done
+    read -r pid _ </run/gpurig/lease && alive "$pid" && [ "$(find /run/gpurig/lease -mmin -2)" ] && echo run
+
+    echo '@@ disks'
+    for folder in "$@"; do
+        there=$folder
+        while [ ! -d "${there:-/}" ]; do there=${there%/*}; done
+        echo "$folder $(stat -f -c '%a %S' "${there:-/}") $(stat -c '%d %m' "${there:-/}/")"
+    done
+    echo '@@ end'
+}
+
+# One byte that is not UTF-8 would cut the output short.
+survey "$@" 2>/dev/null | tr -c '\t\n -~' '?'
