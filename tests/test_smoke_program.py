@@ -157,9 +157,7 @@ class TestDriver:
         host.script("nvidia-smi", f"echo '{free}'")
         assert host.smoke(CARDS[1:])["driver gpu0"]["result"] == result
 
-    @pytest.mark.parametrize(
-        ("define", "code"), [("INIT=100", None), ("INIT=803", "driver-library-mismatch")]
-    )
+    @pytest.mark.parametrize(("define", "code"), [("INIT=100", None), ("INIT=803", "driver-library-mismatch")])
     def test_without_a_driver_only_the_cardless_checks_run(self, host, define, code):
         host.driver(define)
         checks = host.smoke(CARDS[:1], toolkits=host.nvcc())
@@ -286,9 +284,7 @@ class TestProcesses:
         assert [(c["device"], c["result"]) for c in host.smoke().values()] == [(True, "not-run")]
 
     def test_trouble_of_its_own_is_reported(self, host):
-        assert [check["result"] for check in host.smoke(tmp=str(host.folder / "absent")).values()] == [
-            "failed"
-        ]
+        assert [check["result"] for check in host.smoke(tmp=str(host.folder / "absent")).values()] == ["failed"]
 
     @pytest.mark.parametrize("arguments", [[], ["{"], ["{}"], ['{"cards": [], "enviroments": []}']])
     def test_a_bad_spec_exits_2(self, host, arguments):

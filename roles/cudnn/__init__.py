@@ -20,16 +20,10 @@ def steps(target: Target) -> Steps:
 
 def _files(target: Target, cudnn: Layer) -> tuple[Download, ...]:
     if cudnn.via == "pypi":
-        return installers.wheel_files(
-            target, Request(cudnn.packages, "3.12", target.glibc, dependencies=False)
-        )
+        return installers.wheel_files(target, Request(cudnn.packages, "3.12", target.glibc, dependencies=False))
     if cudnn.via != "conda-forge":
         raise Refusal(
-            Problem(
-                "no-package", "gpurig cannot install from NVIDIA's site.", "Leave nvidia out of `sources`."
-            )
+            Problem("no-package", "gpurig cannot install from NVIDIA's site.", "Leave nvidia out of `sources`.")
         )
     # Its dependencies are the toolkit's libraries, which the host has.
-    return tuple(
-        file for file in installers.conda_files(target, cudnn.packages) if file.name.startswith("cudnn-")
-    )
+    return tuple(file for file in installers.conda_files(target, cudnn.packages) if file.name.startswith("cudnn-"))

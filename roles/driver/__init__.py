@@ -28,9 +28,7 @@ def steps(target: Target) -> Steps:
 
     kernel_packages = _kernel_packages(target)
     yield from target.packages.install("kernel headers", kernel_packages)
-    yield from target.packages.install(
-        f"driver {driver.branch} and build its module", driver.packages, verify
-    )
+    yield from target.packages.install(f"driver {driver.branch} and build its module", driver.packages, verify)
     yield from target.packages.hold(f"the driver on branch {driver.branch}", sorted(parts_of_driver))
     if not _has_module(host):
         yield shell("check that the kernel module was built", script(__file__, "build-module.sh"))
@@ -42,21 +40,14 @@ def steps(target: Target) -> Steps:
     yield from target.file("block nouveau and nova", "/etc/modprobe.d/gpurig.conf", options, *initramfs)
 
     runs_its_kernel = f"linux-headers-{host.kernel}" in kernel_packages
-    if (
-        host.cards
-        and runs_its_kernel
-        and not host.loaded_driver
-        and not any(card.driver for card in host.cards)
-    ):
+    if host.cards and runs_its_kernel and not host.loaded_driver and not any(card.driver for card in host.cards):
         yield shell("load the driver", script(__file__, "load.sh"))
 
 
 def _has_module(host: Host) -> bool:
     if host.in_container:
         return bool(host.built_for)
-    return host.kernel in host.built_for or (
-        not host.has(f"linux-headers-{host.kernel}") and _has_newer_module(host)
-    )
+    return host.kernel in host.built_for or (not host.has(f"linux-headers-{host.kernel}") and _has_newer_module(host))
 
 
 def _has_newer_module(host: Host) -> bool:

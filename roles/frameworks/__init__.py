@@ -20,9 +20,7 @@ def steps(target: Target) -> Steps:
         yield from _environment(target, environment)
     if target.path("cuda"):
         activate = render(__file__, "toolchain.sh.j2", **toolchain_paths(target, ""))
-        yield from target.file(
-            "write the toolkit's activation", f"{target.settings.prefix}/activate", activate
-        )
+        yield from target.file("write the toolkit's activation", f"{target.settings.prefix}/activate", activate)
 
 
 def toolchain_paths(target: Target, name: str) -> dict[str, str | None]:
@@ -54,17 +52,12 @@ def _environment(target: Target, environment: Environment) -> Steps:
 
 
 def _request(target: Target, environment: Environment) -> Request:
-    indexes = {}
+    indexes: dict[str, str] = {}
     for build in environment.frameworks:
         # JAX keeps its compiled half in a package of its own.
         names = ["jaxlib"] if build.name == "jax" else [build.family[0], *build.companions]
         indexes |= dict.fromkeys(names, build.index) if build.index else {}
-    requirements = (
-        *environment.requirements,
-        "pip",
-        "setuptools",
-        *(name for name in indexes if name == "jaxlib"),
-    )
+    requirements = (*environment.requirements, "pip", "setuptools", *(name for name in indexes if name == "jaxlib"))
     return Request(requirements, environment.python.version, target.glibc, environment.constraints, indexes)
 
 
@@ -77,7 +70,7 @@ def _refuse_unchosen_frameworks(target: Target, environment: Environment, files:
             raise Refusal(
                 Problem(
                     "unchosen-framework",
-                    f"A package of environment {environment.name} pulls in {file.name}, a build not chosen for the card.",
+                    f"Environment {environment.name} pulls in {file.name}, which may not suit the card.",
                     f"Add {framework.name} to that environment's packages.",
                 )
             )

@@ -28,9 +28,7 @@ def cards(host: Host, stands_for: Sequence[str]) -> Sequence[str]:
     raise Refusal(
         Problem(
             "no-gpu",
-            "Every NVIDIA card here is bound to vfio-pci."
-            if host.devices
-            else "This host has no NVIDIA card.",
+            "Every NVIDIA card here is bound to vfio-pci." if host.devices else "This host has no NVIDIA card.",
             "Check `lspci -nn -d 10de:`; a VM needs the card passed through. To rehearse without one, set the "
             'host data `gpurig_rehearsal: True` and `gpurig_gpus: ["GT 710"]`.',
         )
@@ -45,7 +43,9 @@ def privileges(connection: Connection) -> None:
     if not allowed and "password" in output and connection.has_sudo_password:
         allowed, output = connection.attempt(probe, root=True)
     if not allowed:
-        fix = "Give this user sudo, or connect as root. If sudo asks for a password, set the host data `_sudo_password`."
+        fix = (
+            "Give this user sudo, or connect as root. If sudo asks for a password, set the host data `_sudo_password`."
+        )
         evidence = tuple(printable(output).splitlines()[-2:])
         raise Refusal(Problem("no-sudo", "This user cannot become root.", fix, evidence=evidence))
 
@@ -56,14 +56,12 @@ def space(host: Host, steps: Sequence[Step], tmp: str) -> None:
     for step in steps:
         needs.update(step.space)
     for disk in {disk.device: disk for disk in host.disks.values()}.values():
-        shares = {
-            f: n for f, n in needs.items() if n and f in host.disks and host.disks[f].device == disk.device
-        }
+        shares = {f: n for f, n in needs.items() if n and f in host.disks and host.disks[f].device == disk.device}
         if sum(shares.values()) > disk.free:
             raise Refusal(
                 Problem(
                     "disk-space",
-                    f"The filesystem at {disk.mount} needs {size(sum(shares.values()))} and has {size(disk.free)} free.",
+                    f"{disk.mount} needs {size(sum(shares.values()))} and has {size(disk.free)} free.",
                     "Free some space, or point the settings `prefix`, `cache` or `tmp` at a larger disk.",
                     evidence=tuple(f"{size(count)} in {folder}" for folder, count in shares.items()),
                 )

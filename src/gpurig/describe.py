@@ -36,9 +36,4 @@ def _toolchain_rows(toolchain: Toolchain, indent: str = "") -> list[list[str]]:
 def _row(label: str, layer: Layer | None) -> list[str]:
     if layer is None:
         return [label, "-", "", "left alone"]
-    return [
-        label,
-        f"{layer.branch} {layer.modules}" if layer.modules else layer.version,
-        layer.via,
-        layer.reason,
-    ]
+    return [label, f"{layer.branch} {layer.modules}" if layer.modules else layer.version, layer.via, layer.reason]

@@ -73,9 +73,7 @@ def check(values: Mapping[str, object], shape: Any, origin: str) -> Any:
     try:
         node = yaml.SafeDumper(None).represent_data(dict(values))  # type: ignore[arg-type]
     except yaml.YAMLError:
-        raise InputError(
-            f"{origin}: a value is of a type that gpurig cannot use.", "Give text or a list."
-        ) from None
+        raise InputError(f"{origin}: a value is of a type that gpurig cannot use.", "Give text or a list.") from None
     return _Reader(origin).value(node, shape, "")
 
 

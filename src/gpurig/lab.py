@@ -21,9 +21,7 @@ _SYSTEM_FOLDERS = {"/usr/local", "/usr/bin", "/usr/lib", "/usr/share", "/var/lib
 def _folder(text: str) -> str:
     # These paths end up in shebangs, library paths and nvcc's own shell commands, none of which can quote.
     if not re.fullmatch(r"(/[\w+-][\w.+-]*)+/?", text, re.ASCII) or len(text) > 100:
-        raise ValueError(
-            "Give an absolute path of up to 100 letters, digits and . _ + - such as /data/gpurig."
-        )
+        raise ValueError("Give an absolute path of up to 100 letters, digits and . _ + - such as /data/gpurig.")
     return text.rstrip("/")
 
 

@@ -96,9 +96,7 @@ class Stack(Struct, frozen=True):
     def as_json(self) -> dict[str, Any]:
         """The shape that `--json` promises."""
         return {
-            "gpus": [
-                msgspec.structs.asdict(card) | {"capability": dotted(card.capability)} for card in self.gpus
-            ],
+            "gpus": [msgspec.structs.asdict(card) | {"capability": dotted(card.capability)} for card in self.gpus],
             "os": self.os,
             "driver": self.driver
             and _layer_json(self.driver) | {"branch": self.driver.branch, "modules": self.driver.modules},

@@ -5,13 +5,7 @@ import re
 from functools import cache
 
 _CLAUSE = re.compile(r"\s*(<=|>=|==|!=|<|>|=|)\s*(\d{1,6}(?:\.\d{1,6}){0,3})(?:\.[*x])?\s*", re.ASCII)
-_COMPARE = {
-    "<=": operator.le,
-    ">=": operator.ge,
-    "!=": operator.ne,
-    "<": operator.lt,
-    ">": operator.gt,
-}
+_COMPARE = {"<=": operator.le, ">=": operator.ge, "!=": operator.ne, "<": operator.lt, ">": operator.gt}
 
 
 @cache

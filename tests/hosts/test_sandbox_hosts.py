@@ -85,9 +85,7 @@ def test_a_snapshot_keeps_changes_but_not_identity() -> None:
     assert second.run("cat note /etc/issue; ls /sys/bus/pci/devices").stdout == "kept\n"
     assert not (second.changes_dir / "home/rig/note").exists()
     assert len(identity) == 2
-    assert not set(identity) & set(
-        second.run("cat /etc/machine-id; ssh-keyscan localhost").stdout.splitlines()
-    )
+    assert not set(identity) & set(second.run("cat /etc/machine-id; ssh-keyscan localhost").stdout.splitlines())
 
 
 def test_hosts_started_at_once_share_an_inventory_that_pyinfra_can_use() -> None:
@@ -98,9 +96,7 @@ def test_hosts_started_at_once_share_an_inventory_that_pyinfra_can_use() -> None
     a, b = dict(runpy.run_path("inventory.py")["sandbox"]).values()
     assert (a["python"], a["cards"]) == ("3.10", ["T4"])
     assert (a["gpurig_rehearsal"], b["gpurig_rehearsal"]) == (True, False)
-    subprocess.run(
-        [sys.executable, "-m", "pyinfra", "inventory.py", "exec", "--", "touch", "seen"], check=True
-    )
+    subprocess.run([sys.executable, "-m", "pyinfra", "inventory.py", "exec", "--", "touch", "seen"], check=True)
     assert all(host.run("test -e seen").returncode == 0 for host in sandbox.hosts())
     assert subprocess.run([*GPURIG_SANDBOX, "ssh", "a", "exit", "7"]).returncode == 7
 

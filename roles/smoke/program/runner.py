@@ -17,9 +17,7 @@ from typing import IO, Any, Callable, Dict, Iterator, List, Optional, Sequence
 from .outcome import Outcome
 from .spec import Spec
 
-BOOTSTRAP = (
-    "import sys; sys.path.insert(0, sys.argv[1]); from gpurig_smoke.child import main; main(*sys.argv[2:])"
-)
+BOOTSTRAP = "import sys; sys.path.insert(0, sys.argv[1]); from gpurig_smoke.child import main; main(*sys.argv[2:])"
 SIGNALS = {number.value: number.name for number in signal.Signals}
 SETTINGS = {
     "LANG": "C.UTF-8",

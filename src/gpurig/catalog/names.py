@@ -27,7 +27,7 @@ def matching(text: str, gpus: Sequence[Gpu]) -> list[Gpu]:
         raise Refusal(unknown_card(pci_id))
     wanted, chip = _name_and_chip(text)
     candidates = [gpu for gpu in gpus if gpu.chip and chip.startswith(gpu.chip)] or gpus
-    if wanted and (found := next(filter(None, _by_closeness(wanted, candidates)), None)):
+    if wanted and (found := next(filter(None, _by_closeness(wanted, candidates)), [])):
         return found
     short_names = {" ".join(word for word in gpu.name.split() if word.lower() not in _NOISE) for gpu in gpus}
     raise InputError(
@@ -64,9 +64,7 @@ def unknown_card(pci_id: str) -> Problem:
 
 
 def _pci_id(text: str) -> str | None:
-    found = re.search(
-        r"\b(?:0x)?10de:(?:0x)?([0-9a-f]{4})\b|^0x([0-9a-f]{4})(?:10de)?$", text.strip().lower()
-    )
+    found = re.search(r"\b(?:0x)?10de:(?:0x)?([0-9a-f]{4})\b|^0x([0-9a-f]{4})(?:10de)?$", text.strip().lower())
     found = found or re.search(r"nvidia corporation device ([0-9a-f]{4})\b", text.lower())
     return f"10de:{found[found.lastindex or 1]}" if found else None
 

@@ -22,13 +22,7 @@ from gpurig.lab import Lab
 @limit_option
 @json_flag
 def command(
-    hosts: str,
-    profile: str | None,
-    dry: bool,
-    yes: bool,
-    upgrade: bool,
-    limits: tuple[str, ...],
-    as_json: bool,
+    hosts: str, profile: str | None, dry: bool, yes: bool, upgrade: bool, limits: tuple[str, ...], as_json: bool
 ) -> None:
     """Provision the inventory's hosts, then prove that each card computes."""
     context = Context(Lab(), profile, upgrade)
@@ -53,7 +47,5 @@ def command(
 
 def _confirm() -> None:
     if not sys.stdin.isatty():
-        raise InputError(
-            "There is no terminal to ask whether to make these changes.", "Add -y, or --dry to only look."
-        )
+        raise InputError("There is no terminal to ask whether to make these changes.", "Add -y, or --dry to only look.")
     click.confirm("Make these changes?", abort=True, err=True)

@@ -9,9 +9,7 @@ import click
 from gpurig.cli.output import emit_json
 from gpurig.fleet.report import Report, closing_lines, exit_code
 
-limit_option = click.option(
-    "--limit", "limits", multiple=True, metavar="X", help="Only this host, group or pattern."
-)
+limit_option = click.option("--limit", "limits", multiple=True, metavar="X", help="Only this host, group or pattern.")
 
 
 def finish(reports: Sequence[Report], as_json: bool) -> NoReturn:

@@ -19,17 +19,11 @@ DEFAULT_OS = "ubuntu-24.04"
 
 
 @click.command("plan")
-@click.option(
-    "--gpu", "gpus", multiple=True, metavar="G", help="A card's name or PCI id. Repeat for several."
-)
-@click.option(
-    "--os", "system", metavar="O", help=f"A distribution, such as debian-12.  [default: {DEFAULT_OS}]"
-)
+@click.option("--gpu", "gpus", multiple=True, metavar="G", help="A card's name or PCI id. Repeat for several.")
+@click.option("--os", "system", metavar="O", help=f"A distribution, such as debian-12.  [default: {DEFAULT_OS}]")
 @click.option("--profile", metavar="P", help="A profile's name or path.")
 @click.option("--framework", "frameworks", multiple=True, metavar="SPEC", help='Such as torch or "jax<0.7".')
-@click.option(
-    "--driver", metavar="V", help="A branch or range to install, or the full version that you have."
-)
+@click.option("--driver", metavar="V", help="A branch or range to install, or the full version that you have.")
 @click.option("--python", metavar="V", help="The Python of every environment.")
 @click.option("--source", "sources", multiple=True, metavar="S", help="Use only these sources of packages.")
 @json_flag
@@ -109,8 +103,6 @@ def _with_flags(
             for wish in wishes
         }
     if python:
-        environments = {
-            n: msgspec.structs.replace(w, python=flags["python"]) for n, w in environments.items()
-        }
+        environments = {n: msgspec.structs.replace(w, python=flags["python"]) for n, w in environments.items()}
     layers = documents.check({"driver": driver}, Profile, "command line")
     return msgspec.structs.replace(profile, **layers, environments=environments)

@@ -31,9 +31,7 @@ def command() -> None:
 
 @command.command()
 @click.argument("name", required=False)
-@click.option(
-    "--os", "os_name", metavar="OS", help=f"{listed(roots.SUITES, 'or')}.  [default: {roots.DEFAULT_OS}]"
-)
+@click.option("--os", "os_name", metavar="OS", help=f"{listed(roots.SUITES, 'or')}.  [default: {roots.DEFAULT_OS}]")
 @click.option(
     "--gpu",
     "gpus",
@@ -98,9 +96,7 @@ def list_(as_json: bool) -> None:
         emit_json({"hosts": [_describe(host) for host in hosts], "snapshots": snapshots})
         return
     rows = [(host.name, _status(host), host.image.os, str(host.port), listed(host.gpus)) for host in hosts]
-    click.echo(
-        "\n".join(columns([("NAME", "STATUS", "OS", "PORT", "CARDS"), *rows])) if rows else "No hosts."
-    )
+    click.echo("\n".join(columns([("NAME", "STATUS", "OS", "PORT", "CARDS"), *rows])) if rows else "No hosts.")
     if snapshots:
         click.echo(f"Snapshots: {listed(snapshots)}.")
 

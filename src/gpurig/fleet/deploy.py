@@ -1,7 +1,8 @@
 """The deploy that both `pyinfra` and `gpurig apply` run."""
 
 import atexit
-from collections.abc import Iterator
+import traceback
+from collections.abc import Generator
 from dataclasses import dataclass, field
 from functools import cache, partial
 
@@ -18,11 +19,9 @@ from gpurig.fleet.planning import Context
 from gpurig.fleet.report import Report, closing_lines
 from gpurig.lab import Lab
 from gpurig.steps.connection import Connection
-from gpurig.text import problem_lines
+from gpurig.text import printable
 
-UNFINISHED = Problem(
-    "unfinished", "The run ended before this host did.", "Run again; the next run carries on."
-)
+UNFINISHED = Problem("unfinished", "The run ended before this host did.", "Run again; the next run carries on.")
 
 
 def say(host: Host, text: str) -> None:
@@ -39,10 +38,12 @@ class Deployment:
         report = self.reports[host] = Report(host.name)
         try:
             plan = planning.plan(context, Connection(host), partial(say, host))
-        except Refusal as refusal:
+        except InputError:
+            raise
+        except Exception as error:
             # Raising here would stop every other host too.
-            report.stop(refusal.problems)
-            say(host, "\n".join(problem_lines(refusal.problems)))
+            report.stop(problems_of(error))
+            say(host, "refused; nothing was changed")
             self.state.failed_hosts.add(host)
             return False
         say(host, "\n".join(plan.lines()))
@@ -61,6 +62,14 @@ class Deployment:
         return [self.reports.get(host) or unreachable(host) for host in hosts]
 
 
+def problems_of(error: Exception) -> tuple[Problem, ...]:
+    if isinstance(error, Refusal):
+        return error.problems
+    trace = tuple(printable("".join(traceback.format_exception(error))).splitlines()[-8:])
+    fix = "Report it with these lines, to the role's author or to gpurig."
+    return (Problem("internal-error", f"A role or gpurig itself raised {type(error).__name__}.", fix, evidence=trace),)
+
+
 def unreachable(host: Host, reason: str = "") -> Report:
     message = f"Could not connect{f': {reason}' if reason else ''}."
     fix = "Check that `ssh` reaches the host with the inventory's address, user and key."
@@ -68,7 +77,7 @@ def unreachable(host: Host, reason: str = "") -> Report:
 
 
 @operation(is_idempotent=False, _set_in_op=False)
-def converge(execution: Execution) -> Iterator[FunctionCommand]:
+def converge(execution: Execution) -> Generator[FunctionCommand, None, None]:
     """Run a host's steps as nested operations, so that it goes at its own pace.
 
     + execution: the host's plan, and the report to fill in
@@ -79,10 +88,9 @@ def converge(execution: Execution) -> Iterator[FunctionCommand]:
         report.status, report.changes, report.problems = "failed", [], [UNFINISHED]
         try:
             execution.run()
-        except Refusal as refusal:
-            report.stop(refusal.problems)
-        if len(report.problems) > 1 or report.status != "failed":
-            report.problems.remove(UNFINISHED)
+        except Exception as error:
+            report.problems += problems_of(error)
+        report.problems.remove(UNFINISHED)
         if report.problems:
             report.stop([])
             # With --no-wait, pyinfra forgets a failed operation when it sets its exit code.

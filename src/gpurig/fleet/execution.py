@@ -68,27 +68,19 @@ class Execution:
         if complete:
             is_new = before.current is not None and before.current.paths != target.paths
             previous = before.current if is_new else before.previous
-            after = msgspec.structs.replace(
-                after, current=target.generation, previous=previous, unfinished=None
-            )
+            after = msgspec.structs.replace(after, current=target.generation, previous=previous, unfinished=None)
         if after != before:
             self._save(after)
         if complete and any(step.downloads for step in self.plan.steps):
-            self._jobs.run(
-                "clear the cache", [script(jobs.__file__, "clear-cache.sh", target.settings.cache)]
-            )
+            self._jobs.run("clear the cache", [script(jobs.__file__, "clear-cache.sh", target.settings.cache)])
 
     def _conclude(self, target: Target, proof: Proof) -> None:
         report, stack, prefix = self.report, target.stack, target.settings.prefix
         waiting = verdict.awaited_reboot(target.host, stack)
-        verdict.conclude(
-            report, proof.checks, len(stack.gpus), rehearsal=target.settings.rehearsal, waiting=waiting
-        )
+        verdict.conclude(report, proof.checks, len(stack.gpus), rehearsal=target.settings.rehearsal, waiting=waiting)
         report.proven_at = proof.at if report.status == "proven" else None
         if report.status != "failed":
-            report.activate = {
-                env.name: f"source {prefix}/envs/{env.name}/bin/activate" for env in stack.environments
-            }
+            report.activate = {env.name: f"source {prefix}/envs/{env.name}/bin/activate" for env in stack.environments}
             report.activate |= {"nvcc alone": f"source {prefix}/activate"} if stack.toolchain.cuda else {}
 
     def _cleared(self, target: Target, scope: str, checks: Sequence[Check]) -> bool:
@@ -102,15 +94,11 @@ class Execution:
     def _check_steps(self, target: Target) -> list[Step]:
         waiting = verdict.awaited_reboot(target.host, target.stack)
         skip = verdict.REHEARSAL if target.settings.rehearsal else waiting and waiting.message
-        return [
-            step for role in self.plan.roles if hasattr(role, "checks") for step in role.checks(target, skip)
-        ]
+        return [step for role in self.plan.roles if hasattr(role, "checks") for step in role.checks(target, skip)]
 
     def _basis(self, target: Target) -> str:
         host = target.host
-        commands = [
-            (c.arguments, c.stdin) for s in self._check_steps(target) for c in s.arguments["commands"]
-        ]
+        commands = [(c.arguments, c.stdin) for s in self._check_steps(target) for c in s.arguments["commands"]]
         return record.digest(commands, host.boot_id, host.libcuda, host.loaded_driver, sorted(host.answering))
 
     def _change(self, changes: Sequence[Step]) -> None:
@@ -131,14 +119,10 @@ class Execution:
         try:
             step.operation(name=step.name, **self.plan.target.connection.as_root, **step.arguments, **bound)
         except NestedOperationError:
-            failed = Problem(
-                "step-failed", f"The step '{step.name}' failed.", "Run it with `pyinfra -vvv` to see why."
-            )
+            failed = Problem("step-failed", f"The step '{step.name}' failed.", "Run it with `pyinfra -vvv` to see why.")
             raise self._jobs.failure or Refusal(failed) from None
 
     def _save(self, new: Record) -> None:
         # ASCII, as the survey passes nothing else.
         text = json.dumps(msgspec.to_builtins(new), separators=(",", ":"))
-        self.plan.target.connection.run(
-            script(jobs.__file__, "write.sh", record.PATH, "644", stdin=text), root=True
-        )
+        self.plan.target.connection.run(script(jobs.__file__, "write.sh", record.PATH, "644", stdin=text), root=True)

@@ -24,7 +24,7 @@ T = TypeVar("T")
 def opened(name: str, limits: Sequence[str]) -> Iterator[State]:
     os.environ["PYINFRA_PROGRESS"] = "off"
     logging.getLogger("pyinfra").disabled = True
-    state, config = State(check_for_changes=False), Config()  # type: ignore[no-untyped-call]
+    state, config = State(check_for_changes=False), Config()
     state.cwd = str(Path.cwd())
     with ctx_state.use(state), ctx_config.use(config):
         inventory = _load(name)
@@ -58,9 +58,7 @@ def each_host(state: State, work: Callable[[Host], T], unreachable: Callable[[Ho
 
 def _load(name: str) -> Inventory:
     if Path(name).is_dir() or (name.endswith(".py") and not Path(name).exists()):
-        raise InputError(
-            f"There is no inventory file {name}.", "Give an inventory.py, a host's name, or @local."
-        )
+        raise InputError(f"There is no inventory file {name}.", "Give an inventory.py, a host's name, or @local.")
     try:
         inventory: Inventory = make_inventory(name, cwd=str(Path.cwd()))
     except Exception as error:
@@ -80,9 +78,7 @@ def _load(name: str) -> Inventory:
 def _line_in(name: str, error: BaseException) -> int | None:
     from traceback import extract_tb
 
-    return next(
-        (frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename.endswith(name)), None
-    )
+    return next((frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename.endswith(name)), None)
 
 
 def _limited(inventory: Inventory, limits: Sequence[str]) -> list[Host] | None:
@@ -92,8 +88,7 @@ def _limited(inventory: Inventory, limits: Sequence[str]) -> list[Host] | None:
         if not found:
             known = [name for host in inventory for name in (host.name, *host.groups)]
             raise InputError(
-                f"--limit {limit} matches no host.",
-                f"{did_you_mean(limit, known)}Give a host, group or pattern.",
+                f"--limit {limit} matches no host.", f"{did_you_mean(limit, known)}Give a host, group or pattern."
             )
         chosen += found
     return chosen or None

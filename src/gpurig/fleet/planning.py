@@ -48,11 +48,7 @@ class Plan:
 
 
 def host_settings(lab: Lab, host: pyinfra.api.Host) -> Settings:
-    data = {
-        key.removeprefix("gpurig_"): value
-        for key, value in host.data.dict().items()
-        if key.startswith("gpurig_")
-    }
+    data = {key.removeprefix("gpurig_"): value for key, value in host.data.dict().items() if key.startswith("gpurig_")}
     return lab.settings(data, f"the gpurig_* host data of {host.name}")
 
 
@@ -79,9 +75,7 @@ def plan(context: Context, connection: Connection, progress: Callable[[str], Non
     stack = solve(machine(host, gpus, lab.catalog, settings.sources, upgrade=context.upgrade), profile)
 
     packages = Apt(host, connection, settings.tmp, lambda: preflight.privileges(connection))
-    target = Target(
-        host, stack, settings, lab.catalog, connection, context.resolver, packages, context.upgrade
-    )
+    target = Target(host, stack, settings, lab.catalog, connection, context.resolver, packages, context.upgrade)
     modules = [roles.load(name, lab.folder) for name in dict.fromkeys((*roles.SHIPPED, *profile.roles))]
     try:
         steps = [step for role in modules if hasattr(role, "steps") for step in role.steps(target)]

@@ -39,22 +39,16 @@ def awaited_reboot(host: Host, stack: Stack) -> Problem | None:
     return Problem(code, f"A reboot is needed: {reason}.", "Reboot the host, and run again.", certain=False)
 
 
-def conclude(
-    report: Report, checks: Sequence[Check], cards: int, *, rehearsal: bool, waiting: Problem | None
-) -> None:
+def conclude(report: Report, checks: Sequence[Check], cards: int, *, rehearsal: bool, waiting: Problem | None) -> None:
     report.checks = list(checks)
     problems = [*_failures(checks), *filter(None, [waiting])]
     missed = [check for check in checks if check.result == "not-run" and not (rehearsal and check.device)]
     launches = sum(check.name.startswith("driver gpu") and check.result == "passed" for check in checks)
     if not problems and missed:
         message = f"{missed[0].name} did not run: {missed[0].detail}"
-        problems.append(
-            Problem(missed[0].code or "not-run", message, "Run again when it can.", certain=False)
-        )
+        problems.append(Problem(missed[0].code or "not-run", message, "Run again when it can.", certain=False))
     if not problems and not rehearsal and not 0 < cards == launches:
-        problems.append(
-            Problem("not-run", f"A kernel ran on {launches} of {cards} cards.", "Run `gpurig doctor`.")
-        )
+        problems.append(Problem("not-run", f"A kernel ran on {launches} of {cards} cards.", "Run `gpurig doctor`."))
     if problems:
         report.stop(problems)
     else:

@@ -18,9 +18,7 @@ def _wish(example: str, digits: int, *, optional: bool = True) -> Clean:
             bounds = [bound for _, bound in versions.clauses(text)]
         except ValueError:
             off = ", none" if optional else ""
-            raise ValueError(
-                f'Write auto{off}, a version such as {example}, or a range: "<={example}".'
-            ) from None
+            raise ValueError(f'Write auto{off}, a version such as {example}, or a range: "<={example}".') from None
         if any(len(versions.parts(bound)) > digits for bound in bounds):
             raise ValueError(f"gpurig chooses the patch release itself: write it like {example}.")
         return text
@@ -30,9 +28,7 @@ def _wish(example: str, digits: int, *, optional: bool = True) -> Clean:
 
 def _name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,39}", text):
-        raise ValueError(
-            "Use up to 40 letters, digits, dots, dashes or underscores, a letter or digit first."
-        )
+        raise ValueError("Use up to 40 letters, digits, dots, dashes or underscores, a letter or digit first.")
     return text
 
 
@@ -46,9 +42,7 @@ def requirement(text: str) -> str:
             raise InvalidRequirement
         Requirement(text)
     except InvalidRequirement:
-        raise ValueError(
-            'Write one package as pip takes it: numpy, "torch==2.5.1" or "tensorflow<2.12".'
-        ) from None
+        raise ValueError('Write one package as pip takes it: numpy, "torch==2.5.1" or "tensorflow<2.12".') from None
     return text
 
 

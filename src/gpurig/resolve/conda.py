@@ -16,20 +16,16 @@ def resolve(specs: Sequence[str], glibc: str) -> list[Download]:
 
 
 async def _solve(glibc: str, *specs: str) -> list[Download]:
-    from rattler import GenericVirtualPackage, PackageName, PackageRecord, Version, solve
+    from rattler import BuildString, GenericVirtualPackage, PackageName, PackageRecord, Version, solve
 
     system = {"__unix": "0", "__linux": "4.15", "__glibc": glibc}
     virtual = [
-        GenericVirtualPackage(PackageName(name), Version(version), "0") for name, version in system.items()
+        GenericVirtualPackage(PackageName(name), Version(version), BuildString("0")) for name, version in system.items()
     ]
-    records = await solve(
-        ["conda-forge"], list(specs), platforms=["linux-64", "noarch"], virtual_packages=virtual
-    )
+    records = await solve(["conda-forge"], list(specs), platforms=["linux-64", "noarch"], virtual_packages=virtual)
     by_name = {record.name.normalized: record for record in records}
     in_order = (by_name[record.name.normalized] for record in PackageRecord.sort_topologically(list(records)))
-    return [
-        tools.download(record.url, record.sha256 and record.sha256.hex(), record.size) for record in in_order
-    ]
+    return [tools.download(record.url, (record.sha256 or b"").hex(), record.size) for record in in_order]
 
 
 if __name__ == "__main__":

@@ -17,9 +17,7 @@ TIMEOUT = 900
 
 def run(command: Sequence[str], what: str, folder: Path | None = None) -> str:
     try:
-        done = subprocess.run(
-            command, capture_output=True, text=True, errors="replace", cwd=folder, timeout=TIMEOUT
-        )
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", cwd=folder, timeout=TIMEOUT)
     except subprocess.TimeoutExpired:
         raise unresolvable(what, f"No answer in {TIMEOUT} s from: {shlex.join(command)}") from None
     if done.returncode:
@@ -50,9 +48,7 @@ def download(url: str, sha256: str | None = None, size: int | None = None) -> Do
                     size += len(block)
             sha256 = hashed.hexdigest()
         elif size is None:
-            with urlopen(
-                Request(url, method="HEAD", headers={"User-Agent": "gpurig"}), timeout=60
-            ) as response:
+            with urlopen(Request(url, method="HEAD", headers={"User-Agent": "gpurig"}), timeout=60) as response:
                 size = int(response.headers.get("Content-Length", 0))
     except (OSError, ValueError) as error:
         raise unresolvable(printable(url), str(error)) from None

@@ -79,9 +79,7 @@ def _tags(request: Request) -> Iterator[tags.Tag]:
     platforms = [f"manylinux_2_{minor}_x86_64" for minor in range(parts(request.glibc)[1], 4, -1)]
     platforms += [f"{name}_x86_64" for name in ("manylinux2014", "manylinux2010", "manylinux1", "linux")]
     interpreter = "cp{}{}".format(*version)
-    yield from tags.cpython_tags(
-        version, [interpreter if version >= (3, 8) else f"{interpreter}m"], platforms
-    )
+    yield from tags.cpython_tags(version, [interpreter if version >= (3, 8) else f"{interpreter}m"], platforms)
     yield from tags.compatible_tags(version, interpreter, platforms)
 
 
@@ -90,11 +88,7 @@ def _file(package: dict[str, Any], ranks: dict[tags.Tag, int]) -> Download:
         name = unquote(wheel["url"].rpartition("/")[2])
         return min(ranks.get(tag, len(ranks)) for tag in parse_wheel_filename(name)[3])
 
-    file = (
-        min(package.get("wheels", []), key=rank, default=None)
-        or package.get("archive")
-        or package.get("sdist")
-    )
+    file = min(package.get("wheels", []), key=rank, default=None) or package.get("archive") or package.get("sdist")
     if not file or "url" not in file:
         raise tools.unresolvable(package["name"], "A host can install only a file that has a URL.")
     return tools.download(file["url"], file.get("hashes", {}).get("sha256"), file.get("size"))

@@ -65,9 +65,7 @@ class SandboxHost(msgspec.Struct):
         """Shut the host down, and keep its changes for new hosts to start from."""
         with state.lock("snapshots", name) as target:
             if snapshots.has_snapshot(name):  # other hosts and snapshots may lie on top of it
-                raise InputError(
-                    f"Snapshot {name} exists.", "Choose another name, or run: gpurig sandbox clean"
-                )
+                raise InputError(f"Snapshot {name} exists.", "Choose another name, or run: gpurig sandbox clean")
             self._shut_down()
             snapshots.save(target, self.changes_dir, self.image)
         self.stop()

@@ -37,9 +37,7 @@ def _bootstrap(os: str, target: Path) -> None:
     if build.returncode:
         message = f"mmdebstrap could not build the {os} root."
         fix = "Check that Debian's mirror is reachable and that debian-archive-keyring is up to date."
-        raise Refusal(
-            Problem("sandbox-failed", message, fix, evidence=tuple(build.stderr.splitlines()[-12:]))
-        )
+        raise Refusal(Problem("sandbox-failed", message, fix, evidence=tuple(build.stderr.splitlines()[-12:])))
 
 
 def remove_all() -> None:

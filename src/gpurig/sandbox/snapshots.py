@@ -28,9 +28,7 @@ def image(os: str | None, snapshot: str | None) -> Image:
     if snapshot is None:
         return Image(os or roots.DEFAULT_OS)
     if not has_snapshot(snapshot):
-        raise InputError(
-            f"There is no snapshot {snapshot!r}.", f"Snapshots: {listed(state.names('snapshots'))}."
-        )
+        raise InputError(f"There is no snapshot {snapshot!r}.", f"Snapshots: {listed(state.names('snapshots'))}.")
     found = msgspec.json.decode((state.path("snapshots", snapshot) / state.RECORD).read_bytes(), type=Image)
     if os not in (None, found.os):
         raise InputError(f"Snapshot {snapshot} is of {found.os}, not {os}.", "Leave the OS out.")

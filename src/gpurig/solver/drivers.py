@@ -30,17 +30,13 @@ def fitting(machine: Machine, profile: Profile) -> list[Offer]:
         for modules in ([offer.modules] if offer.modules else ["proprietary", "open"])
         if profile.modules in ("auto", modules)
     ]
-    sieve = Sieve(
-        sorted(offers, key=lambda offer: _rank(machine, offer)), lambda offer: judge(machine, offer)
-    )
+    sieve = Sieve(sorted(offers, key=lambda offer: _rank(machine, offer)), lambda offer: judge(machine, offer))
     if found := list(sieve):
         return found
     problem = sieve.refusal(_none_offered(machine, profile)).problems[0]
     if machine.system and not any(offer.via == "installed" for offer in offers):
         branches = sorted({major(offer.version) for offer in machine.offers("driver")})
-        problem = replace(
-            problem, evidence=(f"{machine.where} has drivers {listed(branches)}.", *problem.evidence)
-        )
+        problem = replace(problem, evidence=(f"{machine.where} has drivers {listed(branches)}.", *problem.evidence))
     raise Refusal(problem)
 
 
@@ -89,9 +85,7 @@ def _none_offered(machine: Machine, profile: Profile) -> Problem:
     branches = [branch for branch in machine.catalog.drivers if satisfies(branch.newest, profile.driver)]
     if not branches:
         return rules.not_in_catalog(f"a package of driver {profile.driver} for {machine.where}")
-    wished = [
-        Offer(kind="driver", version=b.branch, via="installed", modules=modules) for b in reversed(branches)
-    ]
+    wished = [Offer(kind="driver", version=b.branch, via="installed", modules=modules) for b in reversed(branches)]
     sieve = Sieve(wished, lambda offer: judge(machine, offer))
     missing = Problem(
         "no-package",

@@ -29,9 +29,7 @@ class Choice:
 
     def environment(self, name: str, toolchain: Toolchain) -> Environment:
         reason = (
-            f"has wheels of {listed(build.name for build in self.builds)}"
-            if self.builds
-            else "the newest in wide use"
+            f"has wheels of {listed(build.name for build in self.builds)}" if self.builds else "the newest in wide use"
         )
         python = layer(self.python, reason)
         return Environment(name, python, toolchain, self.frameworks, self.requirements, self.constraints)
@@ -53,9 +51,7 @@ class Chooser:
             builds: tuple[Build, ...] = (sieve.first(rules.not_in_catalog(str(wishes[0]))),)
             reasons = [self._reason(builds[0], sieve.last_objection)]
         else:
-            together = Sieve(
-                product(*map(self._all_fitting, wishes)), lambda b: self._judge_together(wishes, b)
-            )
+            together = Sieve(product(*map(self._all_fitting, wishes)), lambda b: self._judge_together(wishes, b))
             builds = together.first(rules.not_in_catalog(listed(wishes)))
             reasons = ["the newest that runs here beside the others"] * len(builds)
         python = self._python(wishes, builds)
@@ -66,9 +62,7 @@ class Chooser:
             requirements += [own, *(companions[name] for name in sorted(wish.companions)), *build.needs]
             constraints += [*companions.values(), *build.caps, *self._cudnn_cap(build)]
             shared = {
-                name: getattr(build, name)
-                for name in ChosenBuild.__struct_fields__
-                if name in Build.__struct_fields__
+                name: getattr(build, name) for name in ChosenBuild.__struct_fields__ if name in Build.__struct_fields__
             }
             shared |= {"companions": tuple(sorted(wish.companions)), "reason": reason}
             frameworks.append(ChosenBuild(**shared, family=(packages.package_name(own), *companions)))
@@ -98,16 +92,10 @@ class Chooser:
         raise sieve.refusal(rules.not_in_catalog(str(wish)))
 
     def _rank(self, build: Build) -> tuple[object, ...]:
-        had = (
-            [(f.name, f.version, f.variant, f.origin) for f in self.previous.frameworks]
-            if self.previous
-            else []
-        )
+        had = [(f.name, f.version, f.variant, f.origin) for f in self.previous.frameworks] if self.previous else []
         cuda_wish = self.host_cuda if self.wish.cuda == "auto" else self.wish.cuda
         wished = [
-            c.version
-            for c in self.machine.catalog.cuda
-            if cuda_wish != "none" and satisfies(c.version, cuda_wish)
+            c.version for c in self.machine.catalog.cuda if cuda_wish != "none" and satisfies(c.version, cuda_wish)
         ]
         cuda = self.machine.catalog.series.get(build.cuda)
         return (
@@ -128,9 +116,7 @@ class Chooser:
         yield self.machine.allows(build, build.via)
         yield from self._judge_together([wish], [build])
 
-    def _judge_together(
-        self, wishes: Sequence[FrameworkWish], builds: Sequence[Build]
-    ) -> Iterator[Problem | None]:
+    def _judge_together(self, wishes: Sequence[FrameworkWish], builds: Sequence[Build]) -> Iterator[Problem | None]:
         yield next(filter(None, (_share_libraries(*pair) for pair in combinations(builds, 2))), None)
         try:
             self._python(wishes, builds)
@@ -170,9 +156,7 @@ class Chooser:
         return [f"{build.floating_cudnn}=={newest.version}"] if newest else []
 
     def _reason(self, build: Build, objection: Problem | None) -> str:
-        if self.previous and any(
-            f.version == build.version and f.name == build.name for f in self.previous.frameworks
-        ):
+        if self.previous and any(f.version == build.version and f.name == build.name for f in self.previous.frameworks):
             return "already there, and it fits"
         codes = " ".join(f"sm_{code}" for code in sorted({card.capability for card in self.machine.cards}))
         return f"the newest that runs on {codes}. {objection.message if objection else ''}".rstrip(". ")
@@ -197,17 +181,13 @@ def judge_build(machine: Machine, driver: str | None, build: Build) -> Iterator[
 def _share_libraries(one: Build, other: Build) -> Problem | None:
     """One process can load one cuDNN, and NVIDIA's wheels for two CUDA majors overwrite each other."""
     fixed = [
-        build.cudnn
-        for build in (one, other)
-        if build.cudnn and not build.floating_cudnn and build.runtime != "host"
+        build.cudnn for build in (one, other) if build.cudnn and not build.floating_cudnn and build.runtime != "host"
     ]
     cudnn = fixed[0] if fixed else max(one.cudnn or "0", other.cudnn or "0", key=parts)
-    if major(one.cuda) == major(other.cuda) and len(set(fixed)) < 2:
-        if not any(rules.cudnn_serves_build(cudnn, build) for build in (one, other)):
-            return None
-    message = (
-        f"{one} and {other} need different CUDA or cuDNN libraries, so they cannot share an environment."
-    )
+    one_cudnn = len(set(fixed)) < 2 and not any(rules.cudnn_serves_build(cudnn, build) for build in (one, other))
+    if one_cudnn and major(one.cuda) == major(other.cuda):
+        return None
+    message = f"{one} and {other} need different CUDA or cuDNN libraries, so they cannot share an environment."
     return Problem("cudnn-mismatch", message, "Give each framework an environment of its own.")
 
 

@@ -42,8 +42,7 @@ class Machine:
         return [
             offer
             for offer in (*self.installed, *self.catalog.offers)
-            if offer.kind == kind
-            and (not offer.systems or not self.system or self.system.id in offer.systems)
+            if offer.kind == kind and (not offer.systems or not self.system or self.system.id in offer.systems)
         ]
 
     def allows(self, what: object, via: str) -> Problem | None:

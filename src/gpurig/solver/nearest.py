@@ -36,9 +36,7 @@ def _on(machine: Machine, system: System) -> Machine:
 
 def _without(machine: Machine, kind: str) -> Machine:
     installed = tuple(offer for offer in machine.installed if offer.kind != kind)
-    return replace_machine(
-        machine, installed=installed, driver_works=machine.driver_works and kind != "driver"
-    )
+    return replace_machine(machine, installed=installed, driver_works=machine.driver_works and kind != "driver")
 
 
 def _with_environment(profile: Profile, name: str, wish: EnvironmentWish | None) -> Profile:
@@ -55,9 +53,7 @@ def _looser_wishes(machine: Machine, profile: Profile) -> Iterator[str]:
     wishes = {name: wish for name, wish in profile.environments.items() if wish and not wish.optional}
     for name, wish in wishes.items():
         frameworks, others = packages.split(wish.packages, machine.catalog)
-        unpinned = replace(
-            wish, packages=(*(n for f in frameworks for n in (f.name, *f.companions)), *others)
-        )
+        unpinned = replace(wish, packages=(*(n for f in frameworks for n in (f.name, *f.companions)), *others))
         if frameworks and (stack := _solved(machine, _with_environment(profile, name, unpinned))):
             yield _frameworks(stack, name)
         elif wish.python != "auto" and frameworks:
@@ -78,9 +74,7 @@ def _looser_wishes(machine: Machine, profile: Profile) -> Iterator[str]:
         }
         loose = replace(profile, **{kind: "auto"}, environments=freed_environments)
         if loose != profile and (stack := _solved(_without(machine, kind), loose)):
-            layer = next(
-                (each for each in stack.layers() if each.kind == kind.replace("modules", "driver")), None
-            )
+            layer = next((each for each in stack.layers() if each.kind == kind.replace("modules", "driver")), None)
             if layer and layer.kind == "driver":
                 yield f"driver {layer.branch} with the {layer.modules} modules"
             elif layer:
@@ -89,9 +83,7 @@ def _looser_wishes(machine: Machine, profile: Profile) -> Iterator[str]:
 
 def _other_hosts(machine: Machine, profile: Profile) -> Iterator[str]:
     if stack := _solved(replace_machine(machine, sources=get_args(Source)), profile):
-        used = {layer.via for layer in stack.layers()} | {
-            f.via for e in stack.environments for f in e.frameworks
-        }
+        used = {layer.via for layer in stack.layers()} | {f.via for e in stack.environments for f in e.frameworks}
         yield f"adding {listed(sorted(used - {'installed', *machine.sources}))} to `sources`"
     if machine.system and (systems := _systems_for(machine, profile)):
         yield f"the same card and profile on {listed(systems, 'or')}"

@@ -37,24 +37,16 @@ class FrameworkWish:
     def _admits(self, build: Build) -> bool:
         versions = {self.name: build.version, **build.companions}
         return self.companions <= versions.keys() and all(
-            requirement.specifier.contains(f"{versions[name]}+{build.variant}")
-            for name, requirement in self.limits
+            requirement.specifier.contains(f"{versions[name]}+{build.variant}") for name, requirement in self.limits
         )
 
     def _at_pinned_patch(self, build: Build) -> Build:
-        pins = [
-            s.version
-            for name, r in self.limits
-            for s in r.specifier
-            if s.operator == "==" and name == self.name
-        ]
+        pins = [s.version for name, r in self.limits for s in r.specifier if s.operator == "==" and name == self.name]
         for pin in pins if build.covers_series else ():
             patch = shorten(f"{pin.split('+')[0]}.0", 3)
             same_series = re.fullmatch(r"[\d.]+", patch) and shorten(patch, 2) == shorten(build.version, 2)
             if same_series and not at_least(patch, build.version):
-                return replace(
-                    build, version=patch, verified=False, unverified=(*build.unverified, "patch release")
-                )
+                return replace(build, version=patch, verified=False, unverified=(*build.unverified, "patch release"))
         return build
 
 

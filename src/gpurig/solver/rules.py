@@ -38,9 +38,7 @@ def driver_knows_card(catalog: Catalog, driver: str, card: Gpu) -> Problem | Non
         )
     if major(driver) < major(card.first_driver):
         branch = min(
-            (b for b in catalog.drivers if at_least(b.branch, driver)),
-            key=lambda b: parts(b.branch),
-            default=None,
+            (b for b in catalog.drivers if at_least(b.branch, driver)), key=lambda b: parts(b.branch), default=None
         )
         certain = branch is not None and card.architecture not in branch.architectures
         return Problem(
@@ -59,9 +57,7 @@ def modules_serve_card(modules: str | None, card: Gpu) -> Problem | None:
         message = f"The open kernel modules need Turing or newer, and so ignore the {card}."
         return Problem("open-module-unsupported", message, "Use the proprietary modules.")
     if modules == "proprietary" and card.open_modules == "required":
-        return Problem(
-            "open-module-required", f"The {card} works only with the open kernel modules.", "Use those."
-        )
+        return Problem("open-module-required", f"The {card} works only with the open kernel modules.", "Use those.")
     return None
 
 
@@ -139,18 +135,14 @@ def toolkit_accepts_glibc(cuda: Cuda, glibc: str | None, *, system_headers: bool
 def glibc_suffices(glibc: str | None, floor: str | None, what: object) -> Problem | None:
     if not glibc or not floor or at_least(glibc, floor):
         return None
-    return Problem(
-        "glibc-too-old", f"{what} needs glibc {floor} or newer, not {glibc}.", "Use an older release."
-    )
+    return Problem("glibc-too-old", f"{what} needs glibc {floor} or newer, not {glibc}.", "Use an older release.")
 
 
 def toolkit_accepts_gcc(cuda: Cuda, gcc: str) -> Problem | None:
     newest = cuda.gcc_safe or cuda.gcc_max
     if major(gcc) > newest:
         message = f"CUDA {cuda.version} works with GCC up to {newest}, not {gcc}."
-        return Problem(
-            "gcc-too-new", message, f"Give nvcc GCC {newest} (`-ccbin g++-{newest}`), or use a newer CUDA."
-        )
+        return Problem("gcc-too-new", message, f"Give nvcc GCC {newest} (`-ccbin g++-{newest}`), or use a newer CUDA.")
     if major(gcc) < cuda.gcc_min:
         message = f"CUDA {cuda.version} needs GCC {cuda.gcc_min} or newer, not {gcc}."
         return Problem("gcc-too-old", message, f"Use GCC {cuda.gcc_min} to {newest}.")
@@ -239,9 +231,7 @@ def cpu_runs_build(build: Build, *, avx: bool) -> Problem | None:
 
 
 def build_has_python(build: Build, python: str, *, companions: bool) -> Problem | None:
-    pythons = [
-        each for each in build.pythons if not companions or each not in build.pythons_without_companions
-    ]
+    pythons = [each for each in build.pythons if not companions or each not in build.pythons_without_companions]
     if shorten(python, 2) in pythons:
         return None
     message = f"{build} has wheels for Python {listed(pythons)}, not {python}."

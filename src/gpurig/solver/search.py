@@ -56,13 +56,9 @@ def _on_driver(machine: Machine, profile: Profile, driver: Offer | None) -> Stac
     builds = [build for _, choice in chosen.values() for build in choice.builds]
     host, omissions = _host_toolchain(machine, profile, version, builds)
     stack = Stack(
-        gpus=tuple(
-            Card(card.name, card.pci_id, card.architecture, card.capability) for card in machine.cards
-        ),
+        gpus=tuple(Card(card.name, card.pci_id, card.architecture, card.capability) for card in machine.cards),
         os=machine.system.id if machine.system else None,
-        driver=layer(driver, drivers.reason(machine, profile, driver))
-        if driver and profile.driver != "none"
-        else None,
+        driver=layer(driver, drivers.reason(machine, profile, driver)) if driver and profile.driver != "none" else None,
         toolchain=host,
         environments=tuple(
             choice.environment(name, _environment_toolchain(host, chooser, choice))
@@ -79,9 +75,7 @@ def _host_toolchain(
 ) -> tuple[Toolchain, list[str]]:
     """An `auto` layer for which nothing fits is left out, with the reason; wheels do not need nvcc."""
     previous = machine.previous.toolchain if machine.previous else Toolchain()
-    whole = Search(
-        machine, driver, profile.cuda, profile.cudnn, profile.gcc, beside=builds, previous=previous
-    )
+    whole = Search(machine, driver, profile.cuda, profile.cudnn, profile.gcc, beside=builds, previous=previous)
     try:
         return whole.best(), []
     except Refusal as refusal:

@@ -53,9 +53,7 @@ class Search:
             *self.machine.standing(offer, self.previous.cuda),
             # Extensions must be built with the major version of their framework's CUDA.
             sum(major(build.cuda) != major(offer.version) for build in self.beside),
-            sum(
-                bool(rules.toolkit_serves_build(offer.version, b)) for b in self.beside if b.runtime == "host"
-            ),
+            sum(bool(rules.toolkit_serves_build(offer.version, b)) for b in self.beside if b.runtime == "host"),
             offer.via == "nvidia",
             not (cuda and (self.driver is None or at_least(self.driver, cuda.min_driver))),
             all(build.cuda != offer.version for build in self.beside),
@@ -72,9 +70,7 @@ class Search:
         yield next(filter(None, (rules.toolkit_serves_build(cuda.version, b) for b in self.must_serve)), None)
         yield rules.for_every(machine.distinct_cards, lambda card: rules.toolkit_targets_card(cuda, card))
         yield rules.driver_runs_cuda(self.driver, cuda, what)
-        yield rules.toolkit_accepts_glibc(
-            cuda, machine.glibc, system_headers=offer.system_headers or not offer.nvcc
-        )
+        yield rules.toolkit_accepts_glibc(cuda, machine.glibc, system_headers=offer.system_headers or not offer.nvcc)
         yield machine.allows(what, offer.via)
         try:
             gcc = self._gcc(cuda) if offer.nvcc and self.gcc != "none" else None
@@ -126,18 +122,10 @@ class Search:
             return None
         wished = self._offers("cudnn", self.cudnn)
         offers = sorted(
-            (
-                o
-                for o in wished
-                if o.cuda_major in (None, major(cuda.version)) and o.cuda in (None, cuda.version)
-            ),
+            (o for o in wished if o.cuda_major in (None, major(cuda.version)) and o.cuda in (None, cuda.version)),
             key=lambda offer: (
                 *machine.standing(offer, self.previous.cudnn),
-                sum(
-                    bool(rules.cudnn_serves_build(offer.version, b))
-                    for b in self.beside
-                    if b.runtime == "host"
-                ),
+                sum(bool(rules.cudnn_serves_build(offer.version, b)) for b in self.beside if b.runtime == "host"),
                 source_rank(offer.via),
                 newest_first(offer.version),
             ),
@@ -154,12 +142,8 @@ class Search:
             if cudnn is None:
                 yield elsewhere
                 return
-            yield next(
-                filter(None, (rules.cudnn_serves_build(offer.version, build) for build in users)), None
-            )
-            yield rules.for_every(
-                machine.distinct_cards, lambda card: rules.cudnn_has_card(cudnn, card, what)
-            )
+            yield next(filter(None, (rules.cudnn_serves_build(offer.version, build) for build in users)), None)
+            yield rules.for_every(machine.distinct_cards, lambda card: rules.cudnn_has_card(cudnn, card, what))
             yield rules.cudnn_fits_toolkit(cudnn, cuda.version)
             yield machine.allows(what, offer.via)
 
@@ -175,6 +159,4 @@ def serves(toolchain: Toolchain, build: Build) -> bool:
         return True
     if not toolchain.cuda or rules.toolkit_serves_build(toolchain.cuda.version, build):
         return False
-    return not build.cudnn or bool(
-        toolchain.cudnn and not rules.cudnn_serves_build(toolchain.cudnn.version, build)
-    )
+    return not build.cudnn or bool(toolchain.cudnn and not rules.cudnn_serves_build(toolchain.cudnn.version, build))

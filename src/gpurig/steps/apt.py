@@ -40,9 +40,7 @@ class Apt:
         self._prepared = False
         self._planned: set[str] = set()
 
-    def install(
-        self, what: str, names: Sequence[str], verify: Callable[[Transaction], None] = lambda _: None
-    ) -> Steps:
+    def install(self, what: str, names: Sequence[str], verify: Callable[[Transaction], None] = lambda _: None) -> Steps:
         """Install those of the packages that are missing. `verify` may refuse what apt would really do."""
         missing = [name for name in names if not self._host.has(name) and name not in self._planned]
         if not missing:
@@ -51,9 +49,7 @@ class Apt:
         verify(transaction)
         if transaction.removes:
             message = f"Installing {listed(missing)} would remove {listed(transaction.removes)}."
-            raise Refusal(
-                Problem("package-conflict", message, "Remove those yourself if they can go, and run again.")
-            )
+            raise Refusal(Problem("package-conflict", message, "Remove those yourself if they can go, and run again."))
         self._planned.update(package.name for package in transaction.installs)
         versions = {package.name: f"={package.version}" for package in transaction.installs}
         yield from self.prepare()
@@ -97,9 +93,9 @@ class Apt:
         return _downloads(self._ask("download", names))
 
     def offers(self, name: str) -> bool:
-        return self._connection.attempt(
-            script(__file__, "apt-scratch.sh", "download", self._open(), name), root=True
-        )[0]
+        return self._connection.attempt(script(__file__, "apt-scratch.sh", "download", self._open(), name), root=True)[
+            0
+        ]
 
     def close(self) -> None:
         if self._scratch:
@@ -131,9 +127,7 @@ class Apt:
     def _open(self) -> str:
         if self._scratch is None:
             self._before_use()
-            found = sections(
-                self._connection.run(script(__file__, "apt-scratch.sh", "open", self._tmp), root=True)
-            )
+            found = sections(self._connection.run(script(__file__, "apt-scratch.sh", "open", self._tmp), root=True))
             self._scratch = found["scratch"][0]
             self._complaints = found["complaints"]
             files = {

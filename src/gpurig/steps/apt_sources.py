@@ -29,9 +29,7 @@ def parse(path: str, text: str) -> Iterator[Entry]:
     return _stanzas(text) if path.endswith(".sources") else _lines(text)
 
 
-def additions(
-    files: Mapping[str, str], suites: Collection[tuple[str, str]], components: Sequence[str]
-) -> str:
+def additions(files: Mapping[str, str], suites: Collection[tuple[str, str]], components: Sequence[str]) -> str:
     """The lines that give each of `suites` the components that it lacks."""
     entries = [entry for path, text in files.items() if path != OWN_FILE for entry in parse(path, text)]
     lines = []
@@ -43,9 +41,7 @@ def additions(
 
 
 def _lines(text: str) -> Iterator[Entry]:
-    for found in re.finditer(
-        r"^[ \t]*deb[ \t]+(\[[^\]\n]*\])?[ \t]*(\S+)[ \t]+(\S+)([^#\n]*)", text, re.MULTILINE
-    ):
+    for found in re.finditer(r"^[ \t]*deb[ \t]+(\[[^\]\n]*\])?[ \t]*(\S+)[ \t]+(\S+)([^#\n]*)", text, re.MULTILINE):
         yield Entry(found[2], found[3], tuple(found[4].split()), found[1] or "")
 
 

@@ -36,9 +36,7 @@ class Connection:
             succeeded, output = self.host.run_shell_command(StringCommand("sh"), **arguments)
         except (OSError, EOFError, SSHException) as error:
             message = f"The connection failed during {command.script.name}: {error or type(error).__name__}."
-            raise Refusal(
-                Problem("connection-lost", message, "Run again; the next run carries on.")
-            ) from None
+            raise Refusal(Problem("connection-lost", message, "Run again; the next run carries on.")) from None
         return succeeded, "\n".join(output.output_lines)
 
     def run(self, command: Command, *, root: bool = False) -> str:
@@ -46,12 +44,7 @@ class Connection:
         if not succeeded:
             evidence = tuple(printable(output).splitlines()[-10:])
             raise Refusal(
-                Problem(
-                    "step-failed",
-                    f"{command.script.name} failed.",
-                    "Mend that and run again.",
-                    evidence=evidence,
-                )
+                Problem("step-failed", f"{command.script.name} failed.", "Mend that and run again.", evidence=evidence)
             )
         return output
 

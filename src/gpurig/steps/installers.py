@@ -23,9 +23,7 @@ def wheel_files(target: Target, request: wheels.Request) -> tuple[Download, ...]
 def install_conda(prefix: Prefix, folder: str | None = None) -> Installer:
     """Install the prefix's files as a conda environment, in the prefix itself or in `folder`."""
     # Version 1 is one static program; 2 needs libraries.
-    files = [
-        file for file in conda_files(prefix.target, ["micromamba=1"]) if file.name.startswith("micromamba")
-    ]
+    files = [file for file in conda_files(prefix.target, ["micromamba=1"]) if file.name.startswith("micromamba")]
     micromamba = yield from _tool(prefix.target, "micromamba", files)
     return script(__file__, "conda.sh", micromamba, folder or prefix.path, *prefix.cached)
 

@@ -4,7 +4,7 @@ import re
 import secrets
 import shlex
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
@@ -16,10 +16,7 @@ from gpurig.steps.connection import Connection
 from gpurig.text import printable
 
 ANOTHER_RUN = Problem(
-    "another-run",
-    "Another gpurig run is at work on this host.",
-    "Run again when it has ended.",
-    certain=False,
+    "another-run", "Another gpurig run is at work on this host.", "Run again when it has ended.", certain=False
 )
 
 
@@ -78,7 +75,7 @@ class Jobs:
 
 
 @operation(is_idempotent=False)
-def job(commands: Sequence[Command], title: str, jobs: Jobs) -> Iterator[FunctionCommand]:
+def job(commands: Sequence[Command], title: str, jobs: Jobs) -> Generator[FunctionCommand, None, None]:
     """Run shell scripts on the host, one after another, until one fails.
 
     + commands: the scripts, with their arguments

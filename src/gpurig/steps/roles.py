@@ -18,9 +18,7 @@ _IN_CHECKOUT = Path(__file__).parents[3] / "roles"
 def load(name: str, lab: Path = Path()) -> ModuleType:
     package = sys.modules.setdefault(_PACKAGE, ModuleType(_PACKAGE))
     package.__path__ = [str(_IN_WHEEL if _IN_WHEEL.is_dir() else _IN_CHECKOUT), str(lab.resolve() / "roles")]
-    if not name.isidentifier() or not any(
-        Path(folder, name, "__init__.py").is_file() for folder in package.__path__
-    ):
+    if not name.isidentifier() or not any(Path(folder, name, "__init__.py").is_file() for folder in package.__path__):
         raise InputError(
             f"There is no role {name!r}.", f"Write {lab / 'roles' / name}/__init__.py, with `steps(target)`."
         )

@@ -65,9 +65,7 @@ class Target:
         name = f"{label}-{digest(sorted(file.sha256 for file in files), built_on)[:8]}"
         return Prefix(self, f"{self.settings.prefix}/{folder}/{name}", files)
 
-    def file(
-        self, name: str, path: str, content: str, *then: Command, after_checks: str | None = None
-    ) -> Steps:
+    def file(self, name: str, path: str, content: str, *then: Command, after_checks: str | None = None) -> Steps:
         """A whole file that gpurig owns. `then` runs when it has changed."""
         if self.host.files.get(path) != hashlib.sha256(content.encode()).hexdigest():
             write = script(__file__, "write.sh", path, "644", "owned", stdin=content)
@@ -105,10 +103,7 @@ class Prefix:
         lines = "".join(f"{f.sha256} {f.name} {f.url} {f.package or ''}\n" for f in self.files)
         fetch = script(__file__, "fetch.sh", target.settings.cache, stdin=lines)
         yield shell(
-            f"download {what} ({size(total)})",
-            fetch,
-            downloads=self.files,
-            space={target.settings.cache: total},
+            f"download {what} ({size(total)})", fetch, downloads=self.files, space={target.settings.cache: total}
         )
         lost = target.host.prefixes.get(self.path)
         yield shell(
@@ -120,7 +115,7 @@ class Prefix:
         )
 
 
-def render(beside: str, name: str, **values: object) -> str:
+def render(beside: str, name: str, /, **values: object) -> str:
     """The Jinja template `name` beside a module. Its `quote` filter keeps a value text in a shell."""
     import jinja2
 

@@ -78,9 +78,7 @@ def convolve(folder: str) -> str:
         workspace = cuda.allocate(max(size.value, 1))
         xs, ws, ys = (cuda.upload(c_float, tensor.values) for tensor in (image, filters, output))
         one, zero = byref(c_float(1)), byref(c_float(0))
-        cudnn.call(
-            "ConvolutionForward", handle, one, x, xs, w, ws, how, IMPLICIT_GEMM, workspace, size, zero, y, ys
-        )
+        cudnn.call("ConvolutionForward", handle, one, x, xs, w, ws, how, IMPLICIT_GEMM, workspace, size, zero, y, ys)
         return cuda.download(c_float, len(output.values), ys)
 
     reference.check_convolution(run)
