@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+
+.PHONY: test lint unit test-hosts test-slow demo sandbox-tools
+
+test: lint unit test-hosts
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+unit: .venv/ready
+	$(BIN)/pytest -q
+
+# Where the sandbox cannot run, these are skipped and say why.
+test-hosts: sandbox-tools
+	$(BIN)/pytest -q -rs -m sandbox --durations=5
+
+test-slow: sandbox-tools
+	$(BIN)/pytest -q -rs -m slow --durations=5
+
+demo: sandbox-tools
+	PATH="$(BIN):$$PATH" sh tools/demo.sh
+
+sandbox-tools: .venv/ready
+	PATH="$(BIN):$$PATH" sh tools/sandbox-tools.sh
+
+.venv/ready: pyproject.toml constraints.txt
+	sh tools/venv.sh $(PYTHON)
+	touch $@

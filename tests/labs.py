@@ -1,0 +1,82 @@
+"""A lab folder with sandbox hosts, driven through the real commands."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+from pathlib import Path
+
+from gpurig import sandbox
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+# What a login changes by itself.
+LOGIN_TRACES = ("var/log/", "var/lib/systemd/", "var/lib/wtmpdb", "var/lib/lastlog", "run/", "var/lib/sudo")
+
+
+class SandboxLab:
+    def __init__(self, folder):
+        self.folder = folder
+        self.hosts = []
+        self.write("gpurig.yaml", "sources: [distribution, pypi, conda-forge]\n")
+
+    def write(self, name, text):
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        (self.folder / name).write_text(text)
+
+    def start(self, name, **options):
+        host = sandbox.start(f"{name}-{secrets.token_hex(2)}", **options)
+        self.hosts.append(host)
+        sandbox.write_inventory(self.folder / "inventory.py", self.hosts)
+        return host
+
+    def stop(self):
+        for host in self.hosts:
+            host.stop()
+
+    def run(self, *command):
+        done = subprocess.run(
+            list(map(str, command)), cwd=self.folder, capture_output=True, text=True, stdin=subprocess.DEVNULL
+        )
+        print(done.stdout, done.stderr)
+        return done
+
+    def pyinfra(self, deploy, *options):
+        return self.run(BIN / "pyinfra", "-y", *options, "inventory.py", ROOT / "deploys" / deploy)
+
+    def gpurig(self, verb, *options, program=BIN / "gpurig"):
+        """The exit code, and each host's report in the order that they were started."""
+        done = self.run(program, verb, "inventory.py", "--json", *options)
+        reports = {report["name"]: report for report in json.loads(done.stdout)["hosts"]}
+        return done.returncode, [reports[host.name] for host in self.hosts if host.name in reports]
+
+
+def output(host, command):
+    done = host.run(command)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout.strip()
+
+
+def files(host):
+    """Every file that differs from the bare system, with its time and size."""
+    found = {}
+    for folder, _, names in os.walk(host.changes_dir):
+        for name in names:
+            path = Path(folder, name)
+            if not str(path.relative_to(host.changes_dir)).startswith(LOGIN_TRACES) and not path.is_dir():
+                found[str(path)] = (path.lstat().st_mtime_ns, path.lstat().st_size)
+    return found
+
+
+def results(report):
+    return {(check["scope"], check["name"]): check["result"] for check in report["checks"]}
+
+
+def built_for(host, architecture, activate="/opt/gpurig/activate"):
+    """What cuobjdump finds in a program that the host's nvcc built."""
+    return output(
+        host,
+        f"cd && . {activate} && echo '__global__ void k(){{}} int main(){{k<<<1,1>>>();}}' >k.cu"
+        f" && nvcc -arch={architecture} k.cu -o k 2>/dev/null && cuobjdump --list-elf k",
+    )

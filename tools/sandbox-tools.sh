@@ -1,0 +1,12 @@
+#!/bin/sh
+# Installs what the sandbox needs, where that can be done.
+set -eu
+packages='mmdebstrap debian-archive-keyring systemd-container slirp4netns openssh-client'
+gpurig sandbox check >/dev/null 2>&1 && exit
+if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+    echo "Installing the Debian packages $packages"
+    apt-get update -qq || true
+    # shellcheck disable=SC2086
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $packages >/dev/null
+fi
+gpurig sandbox check || echo 'Going on without sandbox hosts.'
