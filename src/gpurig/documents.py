@@ -22,6 +22,8 @@ MAX_VALUES = 50_000
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+# What web pages and word processors make of spaces and quotes.
+_PASTED = str.maketrans("\xa0\u201c\u201d\u2018\u2019", " \"\"''", "\u200b")
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,10 @@ def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.", "Check the path and its permissions.") from None
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{path}: {getattr(error, 'strerror', error)}.", "Check the path and its permissions."
+        ) from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes.", "Is this the right file?")
     return decode_text(data)
@@ -53,7 +57,7 @@ def read_text(path: Path) -> str:
 
 def read(path: Path, shape: Any) -> Any:
     """The file's content as plain values that fit `shape`. Only the keys that it has are present."""
-    text = read_text(path)
+    text = read_text(path).translate(_PASTED)
     try:
         _refuse_deep_nesting(text, path)
         node = yaml.compose(text, _LOADER)
@@ -86,7 +90,15 @@ def _refuse_deep_nesting(text: str, path: Path) -> None:
 
 
 def _is_null(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and not node.style and node.value in ("", "~", "null")
+    return isinstance(node, yaml.ScalarNode) and not node.style and node.value.lower() in ("", "~", "null")
+
+
+def _items(node: yaml.Node) -> list[yaml.Node]:
+    return node.value if isinstance(node, yaml.SequenceNode) else [node]
+
+
+def _folded(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
 
 
 class _Reader:
@@ -107,8 +119,7 @@ class _Reader:
             is_off = _is_null(node) or (isinstance(node, yaml.ScalarNode) and node.value.lower() == "none")
             return None if is_off and NoneType in arguments else self.value(node, arguments[0], key)
         if origin is tuple:
-            items = node.value if isinstance(node, yaml.SequenceNode) else [node]
-            return [self.value(item, arguments[0], key) for item in items]
+            return [self.value(item, arguments[0], key) for item in _items(node)]
         if origin is dict:
             return {
                 self.scalar(name, arguments[0], key): self.value(item, arguments[1], f"{key}.{name.value}")
@@ -128,7 +139,7 @@ class _Reader:
         fields = {field.name: field.type for field in msgspec.structs.fields(shape)}
         found = {}
         for name, item in self.pairs(node, key):
-            field = name.value.strip().lower().replace("-", "_")
+            field = _folded(name.value)
             if field not in fields:
                 fix = f"{did_you_mean(field, fields)}The keys here are {listed(fields)}."
                 self.fail(name, key, f"unknown key {name.value[:80]!r}", fix)
@@ -139,12 +150,14 @@ class _Reader:
     def pairs(self, node: yaml.Node, key: str, depth: int = 0) -> list[tuple[yaml.Node, yaml.Node]]:
         if not isinstance(node, yaml.MappingNode) or depth > MAX_DEPTH:
             self.fail(node, key, "expected `key: value` lines", "See the examples in docs/profiles.md.")
-        merged, own = {}, {}
+        merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        own = {}
         for name, item in node.value:
             self.tally(name, key)
-            folded = self.scalar(name, str, key).lower().replace("-", "_")
+            folded = _folded(self.scalar(name, str, key))
             if folded == "<<":
-                merged.update({pair[0].value.lower(): pair for pair in self.pairs(item, key, depth + 1)})
+                for source in _items(item):
+                    merged = {_folded(pair[0].value): pair for pair in self.pairs(source, key, depth + 1)} | merged
             elif folded in own:
                 self.fail(name, key, f"{name.value!r} is given twice", "Keep one of them.")
             else:

@@ -57,8 +57,8 @@ class Lab:
 
     @cached_property
     def _settings(self) -> dict[str, object]:
-        path = self.folder / "gpurig.yaml"
-        return dict(documents.read(path, Settings)) if path.exists() else {}
+        path = profiles.available(self.folder).get("gpurig")
+        return dict(documents.read(path, Settings)) if path else {}
 
     def settings(self, overrides: Mapping[str, object], origin: str) -> Settings:
         checked = documents.check(overrides, Settings, origin) if overrides else {}

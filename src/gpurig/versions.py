@@ -38,7 +38,8 @@ def newest_first(version: str) -> tuple[int, ...]:
 def clauses(wish: str) -> tuple[tuple[str, str], ...]:
     """Split `11.8` or `>=11,<12` into comparisons; ValueError if it is neither."""
     found = [_CLAUSE.fullmatch(clause) for clause in wish.split(",")]
-    if not all(found):
+    # `11,8` is a decimal comma, not two versions at once.
+    if not all(found) or any(match and not match[1] for match in found[1:]):
         raise ValueError(wish)
     return tuple((match[1], match[2]) for match in found if match)
 

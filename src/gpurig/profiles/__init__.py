@@ -1,5 +1,6 @@
 """Find profiles by name or path, follow `extends`, and match them to cards."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -21,13 +22,14 @@ _SUFFIXES = (".yaml", ".yml")
 
 
 def available(folder: Path) -> dict[str, Path]:
-    return {path.stem.lower(): path for path in sorted(folder.glob("*")) if path.suffix.lower() in _SUFFIXES}
+    # Hidden files are what editors and macOS leave behind.
+    return {path.stem.lower(): path for path in sorted(folder.glob("[!.]*")) if path.suffix.lower() in _SUFFIXES}
 
 
 def find(name: str, folders: Sequence[Path], base: Path, other_than: Path | None = None) -> Path:
     """A name is looked up in `folders`; anything with a slash or a suffix is a path from `base`."""
     if "/" in name or name.lower().endswith(_SUFFIXES):
-        return base / Path(name).expanduser()
+        return base / os.path.expanduser(name)
     known = [available(folder) for folder in folders]
     for paths in known:
         path = paths.get(name.lower())
@@ -64,13 +66,15 @@ def cards_named(texts: Sequence[str], catalog: Catalog) -> set[str]:
 
 
 def _with_parents(path: Path, folders: Sequence[Path], children: tuple[Path, ...]) -> dict[str, Any]:
+    own: dict[str, Any] = documents.read(path, Profile)
     if path.resolve() in map(Path.resolve, children) or len(children) > MAX_EXTENDS:
         raise InputError(
             f"{children[0]}: extends goes in a circle or past {MAX_EXTENDS} files: "
             + " -> ".join(each.name for each in (*children, path)),
             "Remove one `extends:`.",
         )
-    own: dict[str, Any] = documents.read(path, Profile)
+    if not own:
+        raise InputError(f"{path} is empty.", "Write at least one key, such as `extends: auto` or `driver: auto`.")
     if not own.get("extends"):
         return own
     parent_path = find(own["extends"], [path.parent, *folders], path.parent, other_than=path)
