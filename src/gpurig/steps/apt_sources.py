@@ -4,9 +4,12 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from gpurig.errors import Problem, Refusal
+
 OWN_FILE = "/etc/apt/sources.list.d/gpurig.list"
 # apt refuses two entries for one suite that disagree on these.
 _SHARED_OPTIONS = ("signed-by", "trusted", "check-valid-until", "check-date", "allow-insecure")
+_OFF = {"no", "false", "off", "0", "disable", "without"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,10 @@ def additions(files: Mapping[str, str], suites: Collection[tuple[str, str]], com
     for entry in {entry.key: entry for entry in entries if entry.key in suites}.values():
         enabled = {component for other in entries if other.key == entry.key for component in other.components}
         if missing := [component for component in components if component not in enabled]:
+            if "-----BEGIN" in entry.options:
+                message = f"The apt source for {entry.suite} holds its key inline, so gpurig cannot add to it."
+                fix = f"Add {' '.join(missing)} to its Components line in /etc/apt/sources.list.d, and run again."
+                raise Refusal(Problem("repo-key", message, fix))
             lines.append(" ".join(filter(None, ["deb", entry.options, entry.uri, entry.suite, *missing])))
     return "".join(f"{line}\n" for line in lines)
 
@@ -49,7 +56,7 @@ def _stanzas(text: str) -> Iterator[Entry]:
     for stanza in re.split(r"\n\s*\n", re.sub(r"(?m)^#.*\n?", "", text)):
         pairs = re.findall(r"^([\w-]+):(.*(?:\n[ \t].*)*)", stanza, re.MULTILINE)
         fields = {key.lower(): value.split() for key, value in pairs}
-        if "deb" not in fields.get("types", []) or fields.get("enabled") in (["no"], ["false"]):
+        if "deb" not in fields.get("types", []) or "".join(fields.get("enabled", [])).lower() in _OFF:
             continue
         options = " ".join(f"{name}={','.join(fields[name])}" for name in _SHARED_OPTIONS if name in fields)
         for uri in fields.get("uris", []):
