@@ -1,0 +1,90 @@
+import os
+import platform
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gpurig import survey
+from gpurig.errors import Refusal
+from gpurig.survey.host import Device, Disk, Host, Package
+
+CARD = "0000:01:00.0 0x128b 0x030000"
+SMI = "00000000:02:00.0, 0x220410DE, 550.54.14"
+LOADED = "@@ loaded\nNVRM version: NVIDIA UNIX Open Kernel Module for x86_64  550.54.14  Release Build"
+CASES = {
+    'Welcome!\n@@ os-release\r\nID=debian\r\nVERSION_ID="12"\r': {"os": "debian-12", "is_root": False, "avx": False},
+    "@@ system\nkernel 6.1.0 \nuid 0\nglibc 2.36\navx": {"kernel": "6.1.0", "is_root": True, "glibc": "2.36"},
+    f"@@ pci\n{CARD} \n0000:01:00.1 0x0e0f 0x040300": {"cards": (Device("0000:01:00.0", "10de:128b"),)},
+    f"@@ pci\n{CARD} ../drivers/vfio-pci": {"cards": (), "devices": (Device("0000:01:00.0", "10de:128b", "vfio-pci"),)},
+    LOADED: {"loaded_driver": "550.54.14", "loaded_modules": "open"},
+    f"@@ system\ncontainer\n@@ modules\nnouveau 1\n{LOADED}": {"loaded_driver": None, "kernel_modules": set()},
+    f"@@ system\nwsl\n@@ pci\n{CARD}\n@@ answering\n{SMI}": {
+        "devices": (Device("0000:02:00.0", "10de:2204", "nvidia"),),
+        "loaded_driver": "550.54.14",
+    },
+    "@@ answering\nNVML library version: 550.54": {"answering": set(), "loaded_driver": None},
+    "@@ built\n/lib/modules/6.1.0-9/updates/dkms/nvidia.ko": {"built_for": {"6.1.0-9"}},
+    "@@ libcuda\n/usr/lib/libcuda.so.470.256.02": {"libcuda": "470.256.02"},
+    "@@ dpkg\nhi |a|1\nrc |b|2\niF |c|3": {
+        "packages": {"a": Package("a", "1", held=True), "c": Package("c", "3", False)}
+    },
+    "@@ gcc\nValue: /a\n\nAlternative: /b": {"chosen_gcc": "/a", "gcc_alternatives": {"/b"}},
+    "@@ files\nabc  /etc/x\n@@ prefixes\n/a \n/b bin/x": {
+        "files": {"/etc/x": "abc"},
+        "prefixes": {"/a": "", "/b": "bin/x"},
+    },
+    "@@ disks\n/opt/x 10 4096 7 /my disk\n/broken  ": {"disks": {"/opt/x": Disk("7", "/my disk", 40960)}},
+}
+
+
+@pytest.mark.parametrize(("output", "facts"), CASES.items())
+def test_output_in_facts_out(output, facts):
+    host = survey.parse(f"{output}\n@@ end\n")
+    assert {name: getattr(host, name) for name in facts} == facts
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "driver"),
+    [("libcuda1", "1:535.216.01-1", "535.216.01"), ("nvidia-modprobe", "535.1-1", None), ("systemd", "252.3", None)],
+)
+def test_which_packages_are_parts_of_a_driver(name, version, driver):
+    assert Package(name, version).driver_version == driver
+
+
+def test_a_survey_cut_short_is_refused():
+    with pytest.raises(Refusal, match="did not run to its end"):
+        survey.parse("@@ os-release\nID=debian\n")
+
+
+LINES = [*sorted({line for output in CASES for line in output.splitlines()}), "@@ record", '{"format": 1}']
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(st.lists(st.sampled_from(LINES) | st.text() | st.builds(str.__add__, st.sampled_from(LINES), st.text())))
+def test_any_text_gives_a_host_or_a_refusal(lines):
+    try:
+        outcome = type(survey.parse("\n".join([*lines, "@@ end"])))
+    except Refusal as refusal:
+        outcome = refusal.problems[0].code
+    assert outcome in (Host, "bad-record")
+
+
+@pytest.mark.skipif(platform.system() != "Linux" or not shutil.which("dash"), reason="needs Linux and dash")
+def test_the_real_script_under_dash(tmp_path):
+    whole, damaged, link = tmp_path / "cuda/whole", tmp_path / "cuda/damaged", tmp_path / "link"
+    for prefix in (whole, damaged):
+        prefix.mkdir(parents=True)
+        (prefix / ".gpurig-manifest").write_text("nvcc\n")
+    (whole / "nvcc").touch()
+    link.symlink_to(whole)
+    before = sorted(tmp_path.rglob("*"))
+    command = survey.command(str(tmp_path), [f"{tmp_path}/not/yet"])
+    host = survey.parse(subprocess.check_output(["dash"], input=command.inline(), text=True))
+    assert (host.kernel, host.machine, host.is_root) == (platform.release(), platform.machine(), os.getuid() == 0)
+    assert host.prefixes == {str(whole): "", str(damaged): "nvcc"}
+    assert host.links == {str(link): str(whole)}
+    assert host.disks[f"{tmp_path}/not/yet"].device == str(tmp_path.stat().st_dev)
+    assert sorted(tmp_path.rglob("*")) == before
