@@ -59,7 +59,7 @@ class Jobs:
             if "status" in report:
                 break
             minutes, seconds = divmod(int(time.monotonic() - started), 60)
-            self.progress(f"{name}: {minutes}:{seconds:02} {printable(output[-1])[:80] if output else ''}")
+            self.progress(f"{name.split(':')[0]}: {minutes}:{seconds:02} {printable(output[-1])[:80] if output else ''}")
         self.last_line = output[-1] if output else ""
         if report["status"] != ["0"]:
             raise Refusal(
