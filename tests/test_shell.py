@@ -28,8 +28,7 @@ def test_templates_pass_shellcheck(tmp_path, cuda, cudnn, runtimes):
     values = {"name": "ml", "venv": "/o/ml", "python": "/o/python", "cuda": cuda, "cudnn": cudnn, "runtimes": runtimes}
     for template in ROOT.glob("roles/frameworks/*.j2"):
         (tmp_path / template.stem).write_text(render(str(template), template.name, **values))
-    # SC2218: activate calls the `deactivate` of an earlier environment before it defines its own.
-    assert shellcheck(["--exclude=SC2218", *tmp_path.iterdir()]) == (0, "")
+    assert shellcheck(list(tmp_path.iterdir())) == (0, "")
 
 
 @pytest.mark.parametrize("text", AWKWARD)

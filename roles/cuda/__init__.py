@@ -38,8 +38,8 @@ def _files(target: Target, cuda: Layer) -> tuple[Download, ...]:
             Problem("no-package", "gpurig cannot install from NVIDIA's site.", "Leave nvidia out of `sources`.")
         )
     files = target.pinned((target.host.os, cuda.packages), lambda: target.packages.files(cuda.packages))
-    toolkit = next(file for file in files if file.name.startswith(f"{cuda.packages[0]}_"))
-    if not str(toolkit.package).startswith(f"{cuda.packages[0]}={cuda.version}."):
-        message = f"The catalog expects CUDA {cuda.version} from {target.host.os}, and apt offers {toolkit.package}."
+    toolkit = next((file.package for file in files if file.name.startswith(f"{cuda.packages[0]}_")), None)
+    if not str(toolkit).startswith(f"{cuda.packages[0]}={cuda.version}."):
+        message = f"The catalog expects CUDA {cuda.version} from {target.host.os}, and apt offers {toolkit}."
         raise Refusal(Problem("stale-catalog", message, "Upgrade gpurig, or remove the apt source that offers it."))
     return files

@@ -10,7 +10,7 @@ from gpurig.steps import Steps, Target, script, shell
 from gpurig.steps.apt import Transaction
 from gpurig.survey import Host, Package
 from gpurig.text import listed
-from gpurig.versions import major
+from gpurig.versions import major, numbers
 
 # Up to this branch, the open modules take a GeForce card only when told to.
 OPEN_OPT_IN_UNTIL = 535
@@ -51,11 +51,7 @@ def _has_module(host: Host) -> bool:
 
 
 def _has_newer_module(host: Host) -> bool:
-    return any(_numbers(kernel) > _numbers(host.kernel) for kernel in host.built_for)
-
-
-def _numbers(kernel: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", kernel)]
+    return any(numbers(kernel) > numbers(host.kernel) for kernel in host.built_for)
 
 
 def _kernel_packages(target: Target) -> list[str]:

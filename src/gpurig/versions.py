@@ -15,6 +15,11 @@ def parts(version: str) -> tuple[int, ...]:
     return tuple(map(int, found[0].split("."))) if found else ()
 
 
+def numbers(kernel: str) -> list[int]:
+    """Every number in a kernel's release, to order kernels by."""
+    return [int(number) for number in re.findall(r"\d{1,9}", kernel, re.ASCII)]
+
+
 def major(version: str) -> int:
     return parts(version)[0]
 

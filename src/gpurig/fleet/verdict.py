@@ -7,6 +7,7 @@ from gpurig.fleet.report import Report
 from gpurig.record import Check
 from gpurig.stack import Stack
 from gpurig.survey import Host
+from gpurig.versions import numbers
 
 REHEARSAL = "this is a rehearsal host, with no working card"
 
@@ -32,7 +33,7 @@ def awaited_reboot(host: Host, stack: Stack) -> Problem | None:
     ):
         code, reason = (
             "module-not-built",
-            f"the module is built for kernel {max(host.built_for)}, and {host.kernel} is running",
+            f"the module is built for kernel {max(host.built_for, key=numbers)}, and {host.kernel} is running",
         )
     else:
         return None
@@ -47,7 +48,7 @@ def conclude(report: Report, checks: Sequence[Check], cards: int, *, rehearsal: 
     if not problems and missed:
         message = f"{missed[0].name} did not run: {missed[0].detail}"
         problems.append(Problem(missed[0].code or "not-run", message, "Run again when it can.", certain=False))
-    if not problems and not rehearsal and not 0 < cards == launches:
+    if not problems and not (checks if rehearsal else 0 < cards == launches):
         problems.append(Problem("not-run", f"A kernel ran on {launches} of {cards} cards.", "Run `gpurig doctor`."))
     if problems:
         report.stop(problems)

@@ -2,7 +2,13 @@
 # Usage: conda.sh MICROMAMBA FOLDER PACKAGE...
 micromamba=$1 folder=$2
 shift 2
-{ echo @EXPLICIT; printf 'file://%s\n' "$@"; } >explicit.txt
+# micromamba takes files only from a folder laid out as a channel.
+mkdir -p channel/linux-64
+ln -sf -t channel/linux-64 "$@"
+echo @EXPLICIT >explicit.txt
+for package in "$@"; do
+    echo "file://$PWD/channel/linux-64/${package##*/}"
+done >>explicit.txt
 
 # Unpacking on the same filesystem lets micromamba link instead of copy. It wants to create FOLDER itself.
 work=$folder.unpack

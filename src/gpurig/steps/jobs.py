@@ -55,11 +55,13 @@ class Jobs:
         while True:
             poll = script(__file__, "job.sh", self.run_id, job_id, self.tmp, stdin=text)
             report = sections(self.connection.run(poll, root=True))
-            output, text = report.get("output", []), ""
+            output, text = [line for line in report.get("output", []) if not line.startswith("$ ")], ""
             if "status" in report:
                 break
             minutes, seconds = divmod(int(time.monotonic() - started), 60)
-            self.progress(f"{name.split(':')[0]}: {minutes}:{seconds:02} {printable(output[-1])[:80] if output else ''}")
+            self.progress(
+                f"{name.split(':')[0]}: {minutes}:{seconds:02} {printable(output[-1])[:80] if output else ''}"
+            )
         self.last_line = output[-1] if output else ""
         if report["status"] != ["0"]:
             raise Refusal(
@@ -67,9 +69,7 @@ class Jobs:
                     "step-failed",
                     f"The step '{name}' failed (exit status {' '.join(report['status']) or 'lost'}).",
                     f"Mend that and run again. The full log is /var/log/gpurig/{self.run_id}/{job_id}.log on the host.",
-                    evidence=tuple(
-                        dict.fromkeys(printable(line)[:400] for line in (*report.get("command", []), *output))
-                    ),
+                    evidence=tuple(printable(line)[:400] for line in (*report.get("command", []), *output)),
                 )
             )
 
