@@ -1,0 +1,95 @@
+import msgspec
+import pytest
+
+from gpurig import catalog
+from gpurig.catalog.records import Offer
+from gpurig.errors import Refusal
+from gpurig.profiles import Profile
+from gpurig.solver import Machine, solve
+
+CATALOG = catalog.load()
+TORCH = {"torch": {"packages": ["torch"]}}
+
+
+def stack_for(cards, system="debian-12", machine=None, **profile):
+    found = CATALOG.system(system)
+    gpus = tuple(map(CATALOG.card, cards.split(",")))
+    return solve(Machine(CATALOG, gpus, found, found.glibc, **machine or {}), msgspec.convert(profile, Profile))
+
+
+def refusal(*arguments, **options):
+    with pytest.raises(Refusal) as raised:
+        stack_for(*arguments, **options)
+    return raised.value.problems[0]
+
+
+def having(version, **more):
+    return {"installed": (Offer(kind="driver", version=version, via="installed", modules="proprietary"),), **more}
+
+
+def test_an_installed_driver_that_fits_is_kept_and_limits_the_rest():
+    stack = stack_for("RTX 3090", machine=having("470.256.02"), environments=TORCH)
+    assert (stack.driver.via, stack.environments[0].frameworks[0].variant) == ("installed", "cu118")
+
+
+def test_an_installed_driver_that_ignores_the_card_is_not_kept():
+    assert stack_for("K80", machine=having("535.261.03")).driver.key == ("driver", "470.256.02", "distribution")
+
+
+def test_a_working_driver_newer_than_the_catalog_is_kept():
+    assert stack_for("RTX 3090", machine=having("700.10", driver_works=True)).driver.version == "700.10"
+
+
+def test_driver_none_is_limited_only_by_an_installed_driver():
+    free = stack_for("RTX 3090", driver="none", environments=TORCH)
+    limited = stack_for("RTX 3090", machine=having("470.256.02"), driver="none", environments=TORCH)
+    assert (free.driver, limited.driver) == (None, None)
+    assert [stack.environments[0].frameworks[0].variant for stack in (free, limited)] == ["cu132", "cu118"]
+    assert refusal("K80", machine=having("535.261.03"), driver="none").code == "driver-dropped-gpu"
+
+
+def test_a_host_stays_on_its_versions():
+    pinned = {"torch": {"packages": ["torch==2.5.1"], "python": "3.10"}}
+    old = stack_for("RTX 3090", cuda="11.8", environments=pinned)
+    again = stack_for("RTX 3090", machine={"previous": old}, environments=TORCH)
+    assert [layer.key for layer in again.layers()] == [layer.key for layer in old.layers()]
+    assert again.environments[0].requirements == old.environments[0].requirements
+
+
+def test_an_environment_gets_its_own_toolchain_only_where_it_needs_one():
+    stack = stack_for("T4", environments=TORCH | {"old": {"packages": ["tensorflow==2.3.4"]}})
+    torch, old = stack.environments
+    assert torch.toolchain == stack.toolchain
+    assert (old.toolchain.cuda.version, old.toolchain.cudnn.version) == ("10.1", "7.6.5.32")
+
+
+def test_companions_and_forgotten_caps_come_along():
+    [env] = stack_for("GT 710", environments={"torch": {"packages": ["torchvision", "scipy"]}}).environments
+    assert env.requirements == ("torch==1.3.0", "torchvision==0.4.1", "numpy<2", "scipy")
+    assert {"pillow<7", "torchaudio==0.3.1"} <= set(env.constraints)
+
+
+@pytest.mark.parametrize(
+    ("card", "profile", "code"),
+    [
+        ("GT 710", {"cuda": "12.2"}, "toolkit-lacks-arch"),
+        ("GT 710", {"gcc": "12"}, "gcc-too-new"),
+        ("GT 710", {"cudnn": "8.9"}, "cudnn-mismatch"),
+        ("V100", {"modules": "open"}, "open-module-unsupported"),
+        ("RTX 5090", {"modules": "proprietary"}, "open-module-required"),
+        ("K80", {"environments": {"e": {"packages": ["torch==2.7.1+cu118"]}}}, "cudnn-mismatch"),
+        ("GT 710", {"environments": {"e": {"packages": ["tensorflow"], "cuda": "none"}}}, "library-not-found"),
+    ],
+)
+def test_a_pin_is_refused_rather_than_bent(card, profile, code):
+    problem = refusal(card, **profile)
+    assert (problem.code, problem.certain) == (code, True)
+
+
+def test_tensorflow_needs_avx():
+    environments = {"e": {"packages": ["tensorflow"]}}
+    assert refusal("GT 710", machine={"avx": False}, environments=environments).code == "cpu-lacks-avx"
+
+
+def test_a_kernel_too_new_for_the_branch_is_refused():
+    assert refusal("GT 710", machine={"kernel": "6.12.95+bpo-amd64"}).code == "module-not-built"
