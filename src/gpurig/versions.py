@@ -20,6 +20,7 @@ def numbers(kernel: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d{1,9}", kernel, re.ASCII)]
 
 
+@cache
 def major(version: str) -> int:
     return parts(version)[0]
 
@@ -28,12 +29,14 @@ def shorten(version: str, length: int) -> str:
     return ".".join(version.split(".")[:length])
 
 
+@cache
 def at_least(version: str, floor: str) -> bool:
     """Compare as far as both go: branch 470 counts as at least 470.42, and 8.7.0 as at least 8.7."""
     length = min(len(parts(version)), len(parts(floor)))
     return parts(version)[:length] >= parts(floor)[:length]
 
 
+@cache
 def newest_first(version: str) -> tuple[int, ...]:
     """A sort key."""
     return tuple(-part for part in (*parts(version), 0, 0, 0)[:4])
@@ -49,6 +52,7 @@ def clauses(wish: str) -> tuple[tuple[str, str], ...]:
     return tuple((match[1], match[2]) for match in found if match)
 
 
+@cache
 def satisfies(version: str, wish: str) -> bool:
     """Each bound compares only its own digits, so `<=8.7` admits 8.7.0.84."""
     return wish == "auto" or all(

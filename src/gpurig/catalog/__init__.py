@@ -11,7 +11,7 @@ from gpurig.catalog import names
 from gpurig.catalog.records import Build, Cuda, Cudnn, DriverBranch, Framework, Gpu, Offer, System
 from gpurig.errors import InputError, did_you_mean
 from gpurig.text import listed
-from gpurig.versions import at_least, major, parts
+from gpurig.versions import at_least, major, newest_first
 
 __all__ = ["DATA", "Catalog", "load"]
 
@@ -47,9 +47,15 @@ class Catalog(msgspec.Struct, frozen=True, dict=True, eq=False, forbid_unknown_f
 
     def cudnn_build(self, version: str, cuda_major: int) -> Cudnn | None:
         """The record of that release, or else of the nearest one of its major version."""
-        builds = [c for c in self.cudnn if c.cuda_major == cuda_major and major(c.version) == major(version)]
-        earlier = [build for build in builds if at_least(version, build.version)]
-        return max(earlier, key=lambda build: parts(build.version)) if earlier else next(iter(builds), None)
+        builds = self._cudnn_families.get((major(version), cuda_major), [None])
+        return next((build for build in builds if build and at_least(version, build.version)), builds[-1])
+
+    @cached_property
+    def _cudnn_families(self) -> dict[tuple[int, int], list[Cudnn | None]]:
+        families: dict[tuple[int, int], list[Cudnn | None]] = {}
+        for build in sorted(self.cudnn, key=lambda build: newest_first(build.version)):
+            families.setdefault((major(build.version), build.cuda_major), []).append(build)
+        return families
 
     def find_system(self, text: str) -> System | None:
         name = re.sub(r"^([a-z]+)[\s_:-]*", r"\1-", text.strip().lower())

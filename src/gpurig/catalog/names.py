@@ -91,16 +91,17 @@ def _by_closeness(wanted: tuple[str, ...], gpus: Sequence[Gpu]) -> Iterator[list
         if key in name.lower()
     ]
     named.sort(key=lambda entry: not entry[2])
-    yield list(dict.fromkeys(gpu for gpu, words, _ in named if words == wanted))
+    exact = [gpu for gpu, words, _ in named if words == wanted]
     if not _FAMILIES.issuperset(wanted):
         named = [(gpu, _without_family(words, wanted), own) for gpu, words, own in named]
-    yield list(dict.fromkeys(gpu for gpu, words, _ in named if words == wanted))
-    if any(word.isdigit() for word in wanted):
-        # "A100" for "A100-SXM4-40GB", and "RTX 3060 12GB" for "RTX 3060".
-        yield list(dict.fromkeys(gpu for gpu, words, _ in named if _is_variant(words, wanted)))
-        without_memory = wanted[:-2] if wanted[-1] in ("gb", "g") else ()
-        if without_memory:
-            yield from _by_closeness(without_memory, gpus)
+    exact = exact or [gpu for gpu, words, _ in named if words == wanted]
+    # "H100" is also "H100 PCIe" and "H100 80GB HBM3", as long as the chip is of the same kind.
+    kinds = {gpu.capability for gpu in exact}
+    variants = [gpu for gpu, words, _ in named if _is_variant(words, wanted) and (not kinds or gpu.capability in kinds)]
+    yield list(dict.fromkeys([*exact, *variants]))
+    # "RTX 3090 24GB" for "RTX 3090".
+    if len(wanted) > 2 and wanted[-1] in ("gb", "g"):
+        yield from _by_closeness(wanted[:-2], gpus)
 
 
 def _without_family(words: tuple[str, ...], wanted: tuple[str, ...]) -> tuple[str, ...]:
@@ -108,6 +109,6 @@ def _without_family(words: tuple[str, ...], wanted: tuple[str, ...]) -> tuple[st
 
 
 def _is_variant(words: tuple[str, ...], wanted: tuple[str, ...]) -> bool:
-    stem = next(index for index, word in enumerate(wanted) if word.isdigit()) + 1
+    stem = next((index + 1 for index, word in enumerate(wanted) if word.isdigit()), 0)
     extra = set(words) - set(wanted)
-    return words[:stem] == wanted[:stem] and set(wanted) <= set(words) and not extra & _MODEL_MARKS
+    return stem > 0 and words[:stem] == wanted[:stem] and set(wanted) <= set(words) and not extra & _MODEL_MARKS

@@ -39,11 +39,15 @@ class Machine:
         return tuple(dict.fromkeys(self.cards))
 
     def offers(self, kind: Kind) -> list[Offer]:
-        return [
-            offer
-            for offer in (*self.installed, *self.catalog.offers)
-            if offer.kind == kind and (not offer.systems or not self.system or self.system.id in offer.systems)
-        ]
+        return self._offers[kind]
+
+    @cached_property
+    def _offers(self) -> dict[Kind, list[Offer]]:
+        by_kind: dict[Kind, list[Offer]] = {kind: [] for kind in get_args(Kind)}
+        for offer in (*self.installed, *self.catalog.offers):
+            if not offer.systems or not self.system or self.system.id in offer.systems:
+                by_kind[offer.kind].append(offer)
+        return by_kind
 
     def allows(self, what: object, via: str) -> Problem | None:
         if via == "installed" or via in self.sources:

@@ -1,0 +1,5 @@
+"""pyinfra inventory.py deploys/v100.py"""
+
+from gpurig import provision
+
+provision("v100")

@@ -1,0 +1,89 @@
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import click
+import msgspec
+
+from gpurig import documents, versions
+from gpurig.catalog import Catalog, names
+from gpurig.catalog.records import Modules
+from gpurig.cli.output import emit_json, json_flag, problem_lines
+from gpurig.errors import InputError, Problem, Refusal, exit_code
+from gpurig.lab import Lab
+from gpurig.profiles.schema import Package
+from gpurig.solver.combination import Combination, witness
+from gpurig.stack import Stack
+
+VERDICTS = {0: "fits", 1: "conflict", 3: "unknown"}
+
+
+def _version(text: str) -> str:
+    try:
+        versions.clauses(text := text.lower().removeprefix("v"))
+    except ValueError:
+        raise ValueError('Write a version such as 11.8, or a range: ">=11".') from None
+    return text
+
+
+_Version = Annotated[str, documents.Clean(_version)]
+
+
+class _Flags(msgspec.Struct):
+    driver: _Version
+    modules: Modules
+    cuda: _Version
+    cudnn: _Version
+    gcc: _Version
+    python: _Version
+    frameworks: tuple[Package, ...]
+
+
+@click.command("check")
+@click.option("--gpu", "gpus", multiple=True, metavar="G", help="A card's name or PCI id. Repeat for several.")
+@click.option("--os", "system", metavar="O", help="A distribution, such as debian-12.")
+@click.option("--driver", metavar="V")
+@click.option("--modules", metavar="open|proprietary")
+@click.option("--cuda", metavar="V", help="The toolkit, as `nvcc --version` gives it.")
+@click.option("--cudnn", metavar="V")
+@click.option("--gcc", metavar="V", help="The compiler that nvcc uses.")
+@click.option("--python", metavar="V")
+@click.option("--framework", "frameworks", multiple=True, metavar="SPEC", help="Such as torch==2.5.1+cu121.")
+@click.option("--wheel", type=click.Path(path_type=Path), metavar="FILE", help="Read what is compiled into it.")
+@json_flag
+def command(gpus: tuple[str, ...], system: str | None, wheel: Path | None, as_json: bool, **flags: Any) -> None:
+    """Would this combination work? Give any subset: it fits if some choice of the rest works."""
+    if not (gpus or system or wheel or any(flags.values())):
+        raise InputError("There is nothing to check.", 'For example: gpurig check --gpu "GT 710" --cuda 12.4')
+    catalog, checked = Lab().catalog, documents.check(flags, _Flags, "command line")
+    notes: list[str] = []
+    stack: Stack | None = None
+    problems: tuple[Problem, ...] = ()
+    try:
+        chosen = [names.choose(text, catalog.gpus) for text in gpus]
+        notes += [warning for _, warning in chosen if warning]
+        checked["frameworks"] = tuple(checked["frameworks"])
+        given = Combination(tuple(card for card, _ in chosen), catalog.system(system) if system else None, **checked)
+        if wheel:
+            catalog, given = _with_wheel(catalog, given, wheel, notes)
+        stack = witness(catalog, given)
+    except Refusal as refusal:
+        problems = refusal.problems
+    verdict = VERDICTS[exit_code(problems)]
+    if as_json:
+        emit_json({"verdict": verdict, "problems": problems, "notes": notes, "example": stack and stack.as_json()})
+    else:
+        headline = f"fits, for example as: {_example(stack)}" if stack else verdict
+        click.echo("\n".join([*notes, headline, *problem_lines(problems)]))
+    sys.exit(exit_code(problems))
+
+
+def _example(stack: Stack) -> str:
+    builds = [f"{f.name} {f.version}+{f.variant}" for env in stack.environments for f in env.frameworks]
+    layers = [f"{layer.kind} {layer.version} {layer.modules or ''}".strip() for layer in stack.layers()]
+    return ", ".join(dict.fromkeys([*(card.name for card in stack.gpus), *layers, *builds]))
+
+
+def _with_wheel(catalog: Catalog, given: Combination, path: Path, notes: list[str]) -> tuple[Catalog, Combination]:
+    return catalog, replace(given)

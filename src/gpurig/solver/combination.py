@@ -1,0 +1,101 @@
+"""Would this combination work? It fits if some choice of whatever it leaves open does."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import get_args
+
+import msgspec
+
+from gpurig.catalog import Catalog
+from gpurig.catalog.records import Gpu, Kind, Modules, Offer, System
+from gpurig.errors import Problem, Refusal
+from gpurig.profiles import EnvironmentWish, Profile
+from gpurig.solver import packages, rules, solve
+from gpurig.solver.machine import Machine
+from gpurig.solver.search import search
+from gpurig.stack import Stack
+from gpurig.versions import at_least, parts, shorten
+
+# For each layer: the digits that matter, and the fewest that name one release rather than a family.
+_DIGITS = {"driver": (3, 1), "cuda": (2, 2), "cudnn": (4, 2), "gcc": (1, 1), "python": (2, 2)}
+
+
+@dataclass(frozen=True)
+class Combination:
+    """A version given here is taken to be installed, whether or not anyone packages it. Ranges work too."""
+
+    cards: tuple[Gpu, ...] = ()
+    system: System | None = None
+    driver: str | None = None
+    modules: Modules | None = None
+    cuda: str | None = None
+    cudnn: str | None = None
+    gcc: str | None = None
+    python: str | None = None
+    frameworks: tuple[str, ...] = ()
+
+
+def witness(catalog: Catalog, given: Combination) -> Stack:
+    """A stack that holds the whole combination. Raises Refusal if there is none."""
+    _refuse_at_sight(catalog, given)
+    system = given.system
+    machine = Machine(
+        catalog, given.cards, system, system.glibc if system else None, installed=tuple(_installed(given))
+    )
+    profile = _profile(catalog, given)
+    stack = solve(machine, profile)
+    if given.cards:
+        return stack
+    # Each pair of parts may fit, and still no card run them all.
+    kinds = {(gpu.capability, gpu.open_modules): gpu for gpu in sorted(catalog.gpus, key=_oldest_driver_last)}
+    for _, card in sorted(kinds.items(), reverse=True):
+        try:
+            return search(replace(machine, cards=(card,)), profile)
+        except Refusal:
+            continue
+    raise Refusal(Problem("no-gpu", "No card in the catalog runs all of these together.", "Add --gpu to see why."))
+
+
+def _oldest_driver_last(gpu: Gpu) -> tuple[object, ...]:
+    return gpu.verified, -parts(gpu.first_driver)[0], gpu.usual
+
+
+def _wish(given: Combination, kind: str) -> str | None:
+    text: str | None = getattr(given, kind)
+    return shorten(text, _DIGITS[kind][0]) if text and re.fullmatch(r"[\d.]+", text) else text
+
+
+def _installed(given: Combination) -> Iterator[Offer]:
+    kind: Kind
+    for kind in get_args(Kind):
+        version = _wish(given, kind)
+        if version and re.fullmatch(r"[\d.]+", version) and len(parts(version)) >= _DIGITS[kind][1]:
+            yield Offer(
+                kind=kind, version=version, via="installed", modules=given.modules if kind == "driver" else None
+            )
+
+
+def _profile(catalog: Catalog, given: Combination) -> Profile:
+    toolchain = {kind: _wish(given, kind) or "auto" for kind in ("cuda", "cudnn", "gcc")}
+    shared = msgspec.convert({"python": _wish(given, "python") or "auto", **toolchain}, EnvironmentWish)
+    return Profile(
+        driver=_wish(given, "driver") or "auto",
+        modules=given.modules or "auto",
+        cuda=toolchain["cuda"] if given.cuda or given.cudnn or given.gcc else "none",
+        cudnn=toolchain["cudnn"] if given.cudnn else "none",
+        gcc=toolchain["gcc"],
+        environments={
+            wish.name: msgspec.structs.replace(shared, packages=tuple(wish.texts))
+            for wish in packages.frameworks_only(given.frameworks, catalog)
+        },
+    )
+
+
+def _refuse_at_sight(catalog: Catalog, given: Combination) -> None:
+    for text in given.frameworks:
+        if re.search(r"\+(cpu|rocm|xpu)", text):
+            fix = "Install a CUDA build; `gpurig plan --gpu G` names the one for your card."
+            raise Refusal(Problem("cpu-only-build", f"{text} was built without CUDA.", fix))
+    if given.cudnn and parts(given.cudnn) and not any(at_least(c.version, given.cudnn) for c in catalog.cudnn):
+        raise Refusal(rules.not_in_catalog(f"cuDNN {given.cudnn}"))
