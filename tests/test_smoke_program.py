@@ -1,4 +1,4 @@
-"""The smoke program, run as a host runs it, against stand-ins for the driver, nvcc, cuDNN and torch."""
+"""The smoke program, run as a host runs it, against stand-ins for the driver, nvcc, cuDNN and frameworks."""
 
 import ast
 import json
@@ -57,10 +57,10 @@ class Host:
         esac"""
         return [{"scope": "host", "nvcc": self.script("nvcc", body)}]
 
-    def torch(self, source):
+    def framework(self, name, source):
         venv.create(self.folder / "env", symlinks=True)
-        (next(self.folder.glob("env/lib/*/site-packages")) / "torch.py").write_text(source)
-        return environment(self.folder / "env/bin/python")
+        (next(self.folder.glob("env/lib/*/site-packages")) / f"{name}.py").write_text(source)
+        return environment(self.folder / "env/bin/python", name)
 
     def smoke(self, cards=(), **spec):
         text = json.dumps({"cards": cards, "tmp": str(self.folder), **spec})
@@ -232,6 +232,18 @@ class tensor:
     reshape = to = cpu = lambda self, *_: self
 mul = tensor
 """
+ONNXRUNTIME = """
+__version__ = "1.20.2"
+def get_available_providers(): return ["{}ExecutionProvider"]
+"""
+CUPY_WITHOUT_NVRTC = """
+import ctypes, sys
+class cuda:
+    cublas = None
+    class nvrtc:
+        createProgram = compileProgram = lambda *_: ctypes.CDLL("libnvrtc.so.99")
+sys.modules["cupy.cuda"] = cuda
+"""
 
 
 class TestFrameworks:
@@ -245,11 +257,23 @@ class TestFrameworks:
         ],
     )
     def test_a_broken_torch_fails_without_a_card(self, host, source, code):
-        checks = host.smoke(CARDS[:1], environments=host.torch(source), skip_device="rehearsal")
+        checks = host.smoke(CARDS[:1], environments=host.framework("torch", source), skip_device="rehearsal")
         assert verdict(checks["torch cpu"]) == ("failed", code)
 
+    @pytest.mark.parametrize(
+        ("name", "source", "code"),
+        [
+            ("jax", "", "cpu-only-build"),
+            ("cupy", CUPY_WITHOUT_NVRTC, "library-not-found"),
+            ("onnxruntime", ONNXRUNTIME.format("CPU"), "cpu-only-build"),
+            ("onnxruntime", ONNXRUNTIME.format("CUDA"), "library-not-found"),
+        ],
+    )
+    def test_a_framework_without_its_cuda_half_fails_without_a_card(self, host, name, source, code):
+        assert verdict(host.smoke(environments=host.framework(name, source))[f"{name} cpu"]) == ("failed", code)
+
     def test_an_unknown_framework_is_not_passed(self, host):
-        assert host.smoke(environments=environment(sys.executable, "jax"))["jax"]["result"] == "not-run"
+        assert host.smoke(environments=environment(sys.executable, "mxnet"))["mxnet"]["result"] == "not-run"
 
 
 class TestProcesses:
