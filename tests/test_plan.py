@@ -1,9 +1,13 @@
 import json
 
+import jsonschema
 import pytest
+import yaml
 from click.testing import CliRunner
+from labs import ROOT
 
 from gpurig.cli import main
+from gpurig.profiles import SHIPPED
 
 LIMITED = ("--source", "distribution", "--source", "pypi", "--source", "conda-forge")
 
@@ -77,3 +81,80 @@ def test_bad_input_exits_2_with_a_fix(arguments):
     code, answer = plan(*arguments)
     assert (code, answer["problems"][0]["code"]) == (2, "bad-input")
     assert answer["problems"][0]["fix"]
+
+
+@pytest.mark.parametrize(
+    ("card", "build"),
+    [
+        ("GT 710", "1.3.0+cu101"),
+        ("GTX 1080 Ti", "2.14.1+cu126"),
+        ("V100", "2.14.1+cu126"),
+        ("RTX 3090", "2.16.0+cu132"),
+        ("RTX 5090", "2.16.0+cu132"),
+    ],
+)
+def test_the_newest_torch_that_runs(card, build):
+    assert build in summary(plan("--gpu", card, "--framework", "torch")[1]["stack"])
+
+
+def test_no_torch_runs_on_capability_3_0():
+    code, answer = plan("--gpu", "GTX 770", "--framework", "torch")
+    assert (code, answer["problems"][0]["code"]) == (1, "arch-not-in-build")
+    assert "cupy 12.3.0" in answer["problems"][0]["fix"]
+
+
+@pytest.mark.parametrize("framework", ["tensorflow", "jax"])
+def test_a_floating_cudnn_is_pinned_for_pascal(framework):
+    [env] = plan("--gpu", "1080ti", "--framework", framework)[1]["stack"]["environments"]
+    assert "nvidia-cudnn-cu12==9.10.2.21" in env["constraints"]
+
+
+def test_what_the_catalog_cannot_tell_is_unknown():
+    assert plan("--gpu", "T4", "--framework", "torch==9.0")[0] == 3
+    assert plan("--gpu", "10de:ffff")[0] == 3
+    assert plan("--gpu", "RTX 5090", "--framework", "tensorflow")[0] == 3
+
+
+def test_several_cards_get_one_stack_or_a_refusal_naming_two(tmp_path):
+    assert summary(plan("--gpu", "K80", "--gpu", "3090")[1]["stack"]).endswith("2.3.1+cu118/3.12")
+    cards = ("--gpu", "GT 710", "--gpu", "T4", "--gpu", "RTX 4090")
+    message = plan(*cards)[1]["problems"][0]["message"]
+    assert ("GT 710" in message, "T4" in message, "RTX 4090" in message) == (True, False, True)
+    (tmp_path / "screen.yaml").write_text("extends: auto\nignore_gpus: [GT 710]\n")
+    assert [gpu["name"] for gpu in plan(*cards, "--profile", "screen.yaml")[1]["stack"]["gpus"]] == [
+        "Tesla T4",
+        "GeForce RTX 4090",
+    ]
+
+
+def test_an_optional_environment_is_skipped_with_the_reason(tmp_path):
+    (tmp_path / "p.yaml").write_text("extends: auto\nenvironments:\n  new: {packages: [torch>=2], optional: yes}\n")
+    stack = plan("--gpu", "GT 710", "--profile", "p.yaml")[1]["stack"]
+    assert [env["name"] for env in stack["environments"]] == ["torch"]
+    assert "no code for the GeForce GT 710" in stack["skipped"]["new"]
+
+
+def test_a_lab_adds_a_card_and_corrects_a_build(tmp_path):
+    (tmp_path / "catalog.yaml").write_text(
+        "gpus:\n- {pci_id: '10de:ffff', name: RTX 9090, architecture: Blackwell, capability: 120, first_driver: 580}\n"
+        "builds:\n- {name: torch, version: 2.16.0, variant: cu132, sass: [75]}\n"
+    )
+    stack = plan("--gpu", "9090")[1]["stack"]
+    assert summary(stack).endswith("2.15.0+cu132/3.13")
+    assert any("Unverified" in note and "10de:ffff" in note for note in stack["notes"])
+    (tmp_path / "catalog.yaml").write_text("gpus:\n- {pci_id: '10de:ffff'}\n")
+    assert "catalog.yaml: gpus, record 1" in plan("--gpu", "T4")[1]["problems"][0]["message"]
+
+
+@pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.yaml")), ids=lambda path: path.stem)
+def test_each_shipped_profile_has_a_deploy_fits_the_schema_and_is_its_cards_default(path):
+    assert f'provision("{path.stem}")' in (ROOT / "deploys" / f"{path.stem}.py").read_text()
+    profile = yaml.safe_load(path.read_text())
+    jsonschema.validate(profile, json.loads((ROOT / "docs/profile.schema.json").read_text()))
+    if profile.get("default"):
+        code, answer = plan("--gpu", profile["gpus"][0])
+        assert (code, answer["assumptions"][-1]) == (0, f"No --profile given: using {path.stem}.")
+
+
+def test_the_published_schema_is_current():
+    assert CliRunner().invoke(main, ["schema"]).stdout == (ROOT / "docs/profile.schema.json").read_text()

@@ -26,7 +26,7 @@ def matching(text: str, gpus: Sequence[Gpu]) -> list[Gpu]:
             return found
         raise Refusal(unknown_card(pci_id))
     wanted, chip = _name_and_chip(text)
-    candidates = [gpu for gpu in gpus if gpu.chip and chip.startswith(gpu.chip)] or gpus
+    candidates = [gpu for gpu in (gpus if chip else ()) if gpu.chip and chip.startswith(gpu.chip)] or gpus
     if wanted and (found := next(filter(None, _by_closeness(wanted, candidates)), [])):
         return found
     short_names = {" ".join(word for word in gpu.name.split() if word.lower() not in _NOISE) for gpu in gpus}
@@ -87,6 +87,7 @@ def _by_closeness(wanted: tuple[str, ...], gpus: Sequence[Gpu]) -> Iterator[list
     named = [
         (gpu, _words(name), name == gpu.name)
         for gpu in gpus
+        if key in gpu.name.lower() or gpu.aliases
         for name in (gpu.name, *gpu.aliases)
         if key in name.lower()
     ]

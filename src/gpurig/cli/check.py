@@ -1,5 +1,4 @@
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,14 +6,16 @@ import click
 import msgspec
 
 from gpurig import documents, versions
-from gpurig.catalog import Catalog, names
+from gpurig.catalog import names
 from gpurig.catalog.records import Modules
 from gpurig.cli.output import emit_json, json_flag, problem_lines
 from gpurig.errors import InputError, Problem, Refusal, exit_code
 from gpurig.lab import Lab
 from gpurig.profiles.schema import Package
+from gpurig.solver import wheels
 from gpurig.solver.combination import Combination, witness
 from gpurig.stack import Stack
+from gpurig.wheel import inspect
 
 VERDICTS = {0: "fits", 1: "conflict", 3: "unknown"}
 
@@ -66,7 +67,9 @@ def command(gpus: tuple[str, ...], system: str | None, wheel: Path | None, as_js
         checked["frameworks"] = tuple(checked["frameworks"])
         given = Combination(tuple(card for card, _ in chosen), catalog.system(system) if system else None, **checked)
         if wheel:
-            catalog, given = _with_wheel(catalog, given, wheel, notes)
+            contents = inspect(wheel)
+            notes.append(wheels.summary(contents))
+            catalog, given = wheels.include(contents, catalog, given)
         stack = witness(catalog, given)
     except Refusal as refusal:
         problems = refusal.problems
@@ -83,7 +86,3 @@ def _example(stack: Stack) -> str:
     builds = [f"{f.name} {f.version}+{f.variant}" for env in stack.environments for f in env.frameworks]
     layers = [f"{layer.kind} {layer.version} {layer.modules or ''}".strip() for layer in stack.layers()]
     return ", ".join(dict.fromkeys([*(card.name for card in stack.gpus), *layers, *builds]))
-
-
-def _with_wheel(catalog: Catalog, given: Combination, path: Path, notes: list[str]) -> tuple[Catalog, Combination]:
-    return catalog, replace(given)

@@ -68,6 +68,7 @@ def _plan(
         name = lab.default_profile(pci_ids)
         assumptions.append(f"No --profile given: using {name}.")
     wishes = _with_flags(lab, lab.profile(name) if name else Profile(), frameworks, driver, python)
+    wishes = lab.wishes(wishes, settings)
     has_driver = driver and driver.replace(".", "").isdecimal() and len(parts(driver)) > 1
     machine = Machine(
         lab.catalog,

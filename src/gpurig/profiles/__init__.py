@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,6 @@ import msgspec
 
 from gpurig import documents
 from gpurig.catalog import Catalog, names
-from gpurig.catalog.records import Gpu
 from gpurig.errors import InputError, Refusal, did_you_mean
 from gpurig.profiles.schema import EnvironmentWish, Profile
 from gpurig.text import listed
@@ -54,15 +54,17 @@ def load(path: Path, folders: Sequence[Path], catalog: Catalog) -> Profile:
 
 def cards_named(texts: Sequence[str], catalog: Catalog) -> set[str]:
     """The PCI ids that a profile's names, ids and architectures cover."""
-    pci_ids = set()
-    for text in texts:
-        gpus: Sequence[Gpu] = [gpu for gpu in catalog.gpus if gpu.architecture.lower() == text.lower()]
-        try:
-            pci_ids |= {gpu.pci_id for gpu in gpus or names.matching(text, catalog.gpus)}
-        except Refusal:
-            # A profile may leave out, by id, a card too old for the catalog.
-            pci_ids.add(text.lower())
-    return pci_ids
+    return {pci_id for text in texts for pci_id in _named(text, catalog)}
+
+
+@cache
+def _named(text: str, catalog: Catalog) -> list[str]:
+    whole_family = [gpu for gpu in catalog.gpus if gpu.architecture.lower() == text.lower()] if text.isalpha() else []
+    try:
+        return [gpu.pci_id for gpu in whole_family or names.matching(text, catalog.gpus)]
+    except Refusal:
+        # A profile may leave out, by id, a card too old for the catalog.
+        return [text.lower()]
 
 
 def _with_parents(path: Path, folders: Sequence[Path], children: tuple[Path, ...]) -> dict[str, Any]:

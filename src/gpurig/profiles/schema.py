@@ -33,7 +33,8 @@ def _name(text: str) -> str:
 
 
 def requirement(text: str) -> str:
-    if re.fullmatch(r"[A-Za-z][A-Za-z0-9]*", text):
+    # The usual forms need no parser, which takes longer to import than a plan takes to solve.
+    if re.fullmatch(r"[A-Za-z][A-Za-z0-9]*((==|[<>]=?)[0-9]+(\.[0-9]+)*)?", text):
         return text
     from packaging.requirements import InvalidRequirement, Requirement
 

@@ -9,7 +9,7 @@ from gpurig.solver import rules
 from gpurig.solver.machine import Machine, layer, source_rank
 from gpurig.solver.sieve import Sieve
 from gpurig.stack import Layer, Toolchain
-from gpurig.versions import at_least, major, newest_first, satisfies
+from gpurig.versions import at_least, major, newest_first, satisfies, shorten
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,8 @@ class Search:
         def judge(offer: Offer) -> Iterator[Problem | None]:
             what = f"cuDNN {offer.version}"
             cudnn = machine.catalog.cudnn_build(offer.version, major(cuda.version))
-            if cudnn is None:
+            # The nearest record speaks for a release that the catalog lacks, not for one made for another CUDA.
+            if cudnn is None or (offer.via == "installed" and _made_for_others(machine, offer.version, cuda)):
                 yield elsewhere
                 return
             yield next(filter(None, (rules.cudnn_serves_build(offer.version, build) for build in users)), None)
@@ -152,6 +153,11 @@ class Search:
         if self.cudnn != "auto":
             return layer(offer, f"asked for ({self.cudnn})")
         return layer(offer, f"the newest for CUDA {cuda.version} that suits the card and the frameworks")
+
+
+def _made_for_others(machine: Machine, cudnn: str, cuda: Cuda) -> bool:
+    majors = {each.cuda_major for each in machine.catalog.cudnn if satisfies(each.version, shorten(cudnn, 2))}
+    return bool(majors) and major(cuda.version) not in majors
 
 
 def serves(toolchain: Toolchain, build: Build) -> bool:
