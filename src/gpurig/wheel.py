@@ -8,7 +8,6 @@ from functools import cache
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path, PurePosixPath
 from types import ModuleType
-from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from msgspec import Struct
@@ -21,13 +20,14 @@ from gpurig.versions import parts
 # Unpacked. The largest real wheels hold about 5 GiB.
 MAX_GIB = 16
 
+# No card for x86_64 has a later minor version, so sm_90a serves the same cards as sm_90.
+_LAST_MINORS = {90, 120}
 _TEXT_LIMIT = 1 << 20
 _OLD_GLIBCS = {"manylinux1_x86_64": "2.5", "manylinux2010_x86_64": "2.12", "manylinux2014_x86_64": "2.17"}
 _DESCRIPTIONS = re.compile(
     r"[^/]+\.dist-info/METADATA|torch/version\.py|.*/cuda/cuda_config\.h|tensorflow/python/platform/build_info\.py"
     r"|onnxruntime/capi/(version|build_and_package)_info\.py"
 )
-_SONAME = re.compile(rb"libcud(?:art|nn)(?:-[0-9a-f]{8})?\.so\.[0-9.]{1,12}")
 # Where a version is given, the most exact first.
 _NUMBER = r"(\d{1,6}(?:\.\d{1,6}){0,3})"
 _SERIES = r"(\d{1,2}(?:\.\d{1,2})?)"
@@ -58,7 +58,7 @@ class Wheel(Struct, frozen=True):
     cudnn: str | None
     sass: tuple[int, ...]
     ptx: tuple[int, ...]
-    # Code like sm_120a, which runs on that capability and no other.
+    # Code like sm_100a, which runs on that capability and no other.
     exact: tuple[int, ...] = ()
 
 
@@ -73,46 +73,41 @@ def inspect(path: Path) -> Wheel:
         raise InputError(f"{path.name} is not for x86_64 Linux with glibc.", "Give the manylinux x86_64 wheel.")
     try:
         with ZipFile(path) as archive:
-            text, counts = _read(archive, path)
+            text, libraries = _read(archive, path)
     # zipfile raises RuntimeError for an encrypted member or an unknown compression.
     except (BadZipFile, EOFError, OSError, RuntimeError, ValueError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"Cannot read {path} as a wheel: {error}.", "Download it again.") from None
-    code = _reader().summarise(counts)
-    return Wheel(name, str(version), _pythons(tags), _glibc(tags), _first(_CUDA, text), _first(_CUDNN, text), *code)
+    sass, ptx, exact = _reader().summarise(libraries)
+    return Wheel(
+        name=name,
+        version=str(version),
+        pythons=_pythons(tags),
+        glibc=_glibc(tags),
+        cuda=_first(_CUDA, text),
+        cudnn=_first(_CUDNN, text),
+        sass=tuple(sorted({*sass, *_LAST_MINORS.intersection(exact)})),
+        ptx=ptx,
+        exact=tuple(code for code in exact if code not in _LAST_MINORS),
+    )
 
 
 def _read(archive: ZipFile, path: Path) -> tuple[str, list[object]]:
-    """All text that may give a version, and each library's count of GPU code."""
+    """All text that may give a version, and what each library holds."""
     members = archive.infolist()
     if not any(member.filename.endswith(".dist-info/METADATA") for member in members):
         raise BadZipFile("it has no METADATA")
     if sum(member.file_size for member in members) > MAX_GIB << 30:
         raise InputError(f"{path} unpacks to more than {MAX_GIB} GiB.", "Give a smaller wheel.")
-    texts, counts = [], []
-    sonames: set[bytes] = set()
+    texts, libraries = [], []
     for member in members:
-        filename = PurePosixPath(member.filename).name
-        sonames.update(_SONAME.findall(filename.encode()))
         if _DESCRIPTIONS.fullmatch(member.filename):
             with archive.open(member) as file:
-                texts.append(file.read(_TEXT_LIMIT))
-        elif _reader().is_own_library(filename):
+                texts.append(file.read(_TEXT_LIMIT).decode(errors="replace"))
+        elif _reader().is_own_library(PurePosixPath(member.filename).name):
             with archive.open(member) as file:
-                counts.append(_reader().count(_NotingSonames(file, sonames)))
-    return b"\n".join([*texts, *sorted(sonames)]).decode(errors="replace"), counts
-
-
-class _NotingSonames:
-    """Notes the libraries that a file names while it is read, which saves inflating it twice."""
-
-    def __init__(self, file: IO[bytes], sonames: set[bytes]) -> None:
-        self.file, self.sonames, self.tail = file, sonames, b""
-
-    def read(self, size: int) -> bytes:
-        block = self.file.read(size)
-        self.sonames.update(re.findall(b"(" + _SONAME.pattern + b")\0", self.tail + block))
-        self.tail = block[-64:]
-        return block
+                libraries.append(_reader().scan(file))
+    mentions = sorted(mention for library in libraries for mention in library.mentions)
+    return "\n".join([*texts, *mentions]), libraries
 
 
 @cache

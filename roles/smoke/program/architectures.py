@@ -7,7 +7,7 @@ from its package, because the controller loads it on its own to read wheels.
 import re
 import struct
 from collections import Counter
-from typing import IO, Dict, Iterable, NamedTuple, Tuple
+from typing import IO, Dict, FrozenSet, Iterable, NamedTuple, Set, Tuple
 
 BLOCK = 1 << 20
 # A container: magic, version 1 and a header of 16 bytes; then the size of its entries.
@@ -21,8 +21,10 @@ NVIDIA = re.compile(
     r"lib(cu(blas|dart|dnn|dss|fft|file|pti|rand|solver|sparse|tensor)|nccl|npp"
     r"|nv(blas|comp|infer|jpeg|JitLink|onnx|perf|rtc|shmem|ToolsExt|vm))"
 )
-# A target with fewer objects than this share of the commonest one's covers only a few of the kernels.
-STRAY = 1 / 4
+# torch keeps its nvcc options as text.
+OPTION = re.compile(rb"-gencode;arch=compute_\d{2,3}[af]?,code=((?:sm|compute)_\d{2,3}[af]?)[;\s\0]")
+SONAME = re.compile(rb"(libcud(?:art|nn)(?:-[0-9a-f]{8})?\.so\.[0-9.]{1,12})\0")
+VARIETY = 4096  # The most distinct things remembered of one file.
 
 
 class Target(NamedTuple):
@@ -32,6 +34,13 @@ class Target(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.kind}_{self.capability}{self.suffix}"
+
+
+class Library(NamedTuple):
+    # How many objects were compiled for each set of targets.
+    objects: Dict[FrozenSet[Target], int]
+    # The targets in its nvcc options, and the CUDA and cuDNN libraries that it names.
+    mentions: Set[str]
 
 
 class Code(NamedTuple):
@@ -57,43 +66,61 @@ def is_own_library(filename: str) -> bool:
     return bool(re.search(r"\.so(\.\d+)*$", filename)) and not NVIDIA.match(filename)
 
 
-def summarise(libraries: Iterable[Dict[Target, int]]) -> Code:
+def summarise(libraries: Iterable[Library]) -> Code:
     """What the libraries have together, so that a small one cannot vouch for a large one."""
-    total: Dict[Target, int] = sum(map(Counter, libraries), Counter())
-    floor = STRAY * max(total.values(), default=0)
-    kept = [target for target, objects in total.items() if objects >= floor]
+    objects: Dict[FrozenSet[Target], int] = Counter()
+    mentions: Set[str] = set()
+    for library in libraries:
+        mentions |= library.mentions
+        for targets, number in library.objects.items():
+            objects[targets] += number
+    kept = {target for targets in objects for target in targets if str(target) in mentions} or _usual(objects)
     sass = {code for kind, code, suffix in kept if kind == "sm" and suffix != "a"}
     ptx = {code for kind, code, suffix in kept if kind == "compute" and not suffix}
     exact = {code for _, code, suffix in kept if suffix} - sass
     return Code(tuple(sorted(sass)), tuple(sorted(ptx)), tuple(sorted(exact)))
 
 
-def count(file: IO[bytes]) -> Dict[Target, int]:
-    """How many objects the file has for each target. It is read once, forwards."""
+def _usual(objects: Dict[FrozenSet[Target], int]) -> Set[Target]:
+    """The targets that most of the code was compiled for together.
+
+    A count for each target would not do: in torch 1.3.1, statically linked NVIDIA code has nearly as many
+    sm_35 objects as torch has sm_37 ones. But a project compiles its own files with one set of options.
+    """
+    most = max((number * len(targets) for targets, number in objects.items()), default=0)
+    usual = {target for targets, number in objects.items() if number * len(targets) == most for target in targets}
+    # TensorFlow has its newest target as machine code for some kernels, and as PTX for all.
+    extra = {target for targets in objects if targets > usual for target in targets}
+    return usual | {target for target in extra if target._replace(kind="compute") in usual}
+
+
+def scan(file: IO[bytes]) -> Library:
+    """The file is read once, forwards."""
     stream = _Stream(file)
-    total: Dict[Target, int] = Counter()
+    objects: Dict[FrozenSet[Target], int] = Counter()
     while stream.skip_past(MAGIC):
-        for target, objects in _container(stream).items():
-            total[target] += objects
-    return total
+        targets = _container(stream)
+        if targets and (targets in objects or len(objects) < VARIETY):
+            objects[targets] += 1
+    return Library(objects, stream.mentions)
 
 
-def _container(stream: "_Stream") -> Dict[Target, int]:
+def _container(stream: "_Stream") -> FrozenSet[Target]:
     """Nothing, unless the entries fill the container exactly: the magic may be chance, or the file cut short."""
-    found: Dict[Target, int] = Counter()
+    found = set()
     left = int.from_bytes(stream.read(8), "little")
     while left:
         header = stream.read(ENTRY.size)
         if len(header) < ENTRY.size:
-            return {}
+            return frozenset()
         kind, header_size, payload_size, capability, flags = ENTRY.unpack(header)
         size = header_size + payload_size
         if not (ENTRY.size <= header_size <= size <= left and capability < 1000 and stream.skip(size - ENTRY.size)):
-            return {}
+            return frozenset()
         if kind in KINDS and capability >= 10:
-            found[Target(KINDS[kind], capability, SUFFIXES.get(flags >> 20 & 3, "a"))] += 1
+            found.add(Target(KINDS[kind], capability, SUFFIXES.get(flags >> 20 & 3, "a")))
         left -= size
-    return found
+    return frozenset(found)
 
 
 class _Stream:
@@ -101,6 +128,7 @@ class _Stream:
 
     def __init__(self, file: IO[bytes]) -> None:
         self.file, self.window, self.at = file, b"", 0
+        self.mentions: Set[str] = set()
 
     def read(self, size: int) -> bytes:
         while len(self.window) - self.at < size and self._slide():
@@ -129,6 +157,10 @@ class _Stream:
                 return False
 
     def _slide(self) -> bool:
+        """The overlap holds what is still unread, and any mention that spans two blocks."""
         block = self.file.read(BLOCK)
-        self.window, self.at = self.window[self.at :] + block, 0
+        text = self.window[-80:] + block
+        if len(self.mentions) < VARIETY:
+            self.mentions.update(name.decode() for pattern in (OPTION, SONAME) for name in pattern.findall(text))
+        self.window, self.at = text, len(text) - len(block) - (len(self.window) - self.at)
         return bool(block)
