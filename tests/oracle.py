@@ -1,0 +1,135 @@
+"""A second opinion on a solved stack. It reads the catalog's raw files and shares no code with gpurig."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+DATA = Path(__file__).parents[1] / "src/gpurig/catalog/data"
+
+
+def table(name):
+    return [json.loads(line) for line in (DATA / f"{name}.jsonl").read_text().splitlines()]
+
+
+GPUS = {row["pci_id"]: row for row in table("gpus")}
+SYSTEMS = {row["id"]: row for row in table("systems")}
+BRANCHES = {int(row["branch"]): row for row in table("drivers")}
+CUDA = {row["version"]: row for row in table("cuda")}
+BUILDS = {(row["name"], row["version"], row["variant"], row.get("origin", "official")): row for row in table("builds")}
+CUDNN, OFFERS = table("cudnn"), table("offers")
+
+
+@cache
+def v(version):
+    return tuple(map(int, version.split(".")))
+
+
+def within(version, low=None, high=None):
+    """An upper bound covers its own patch releases."""
+    return (not low or v(version) >= v(low)) and (not high or v(version)[: len(v(high))] <= v(high))
+
+
+@cache
+def offers(system, kind, version, via):
+    same = (row for row in OFFERS if (row["kind"], row["version"], row["via"]) == (kind, version, via))
+    return [row for row in same if system in row.get("systems", [system])]
+
+
+def offer(system, layer):
+    rows = offers(system["id"], layer["kind"], layer["version"], layer["via"])
+    fields = ("packages", "modules", "url", "nvcc")
+    return next((row for row in rows if all(row.get(field) == layer.get(field) for field in fields)), None)
+
+
+@cache
+def cudnn_release(version, cuda_major):
+    """The newest record up to that version, or the oldest of its major where the version predates them all."""
+    rows = [row for row in CUDNN if row["cuda_major"] == cuda_major and v(row["version"])[0] == v(version)[0]]
+    rows.sort(key=lambda row: v(row["version"]))
+    return next(iter([row for row in rows if within(row["version"], high=version)][::-1] or rows), None)
+
+
+def faults(stack, pci_ids):
+    """The names of the rules that a stack, given as plain JSON, breaks on a host with these cards."""
+    return {rule for pci_id in pci_ids for rule, holds in stack_rules(stack, GPUS[pci_id]) if not holds}
+
+
+def stack_rules(stack, gpu):
+    system, driver = SYSTEMS[stack["os"]], stack["driver"]
+    toolchains = [stack["toolchain"], *(env["toolchain"] for env in stack["environments"])]
+    layers = [driver, *(env["python"] for env in stack["environments"])]
+    layers += [layer for toolchain in toolchains for layer in toolchain.values() if layer]
+    yield "offered", all(offer(system, layer) for layer in layers)
+    yield from driver_rules(driver, gpu, system)
+    for toolchain in toolchains:
+        yield from toolchain_rules(toolchain, driver["version"], gpu["capability"], system)
+    for env in stack["environments"]:
+        for chosen in env["frameworks"]:
+            build = BUILDS[chosen["name"], chosen["version"], chosen["variant"], chosen["origin"]]
+            yield from build_rules(build, driver["version"], gpu["capability"], system)
+            yield from environment_rules(build, env, gpu["capability"])
+
+
+def driver_rules(driver, gpu, system):
+    branch, modules = BRANCHES[v(driver["version"])[0]], driver["modules"]
+    yield "driver-range", within(driver["version"], gpu["first_driver"], gpu.get("last_driver"))
+    yield "driver-range", gpu["architecture"] in branch["architectures"]
+    yield "modules", modules in branch["modules"]
+    yield "modules", gpu.get("open_modules") != {"open": "unsupported", "proprietary": "required"}[modules]
+    yield "kernel", within(system["kernel"], high=(offer(system, driver) or {}).get("kernel_max"))
+
+
+def driver_runs(driver, series):
+    return within(driver, CUDA[series].get("compatible_driver", CUDA[series]["min_driver"]))
+
+
+def toolchain_rules(toolchain, driver, capability, system):
+    cuda, cudnn, gcc = (toolchain[kind] for kind in ("cuda", "cudnn", "gcc"))
+    if not cuda:
+        yield "cudnn-for-toolkit", not cudnn
+        return
+    series = CUDA[cuda["version"]]
+    yield "toolkit-driver", driver_runs(driver, cuda["version"])
+    yield "toolkit-target", capability in series.get("sm_targets", range(series["sm_min"], series["sm_max"] + 1))
+    yield "toolkit-glibc", within(system["glibc"], series.get("glibc_min"))
+    if cuda.get("nvcc", True):
+        newest = series.get("gcc_safe", series["gcc_max"])
+        yield "gcc", gcc and series.get("gcc_min", 0) <= v(gcc["version"])[0] <= newest
+        lenient = (offer(system, cuda) or {}).get("system_headers")
+        yield "nvcc-glibc", lenient or within(system["glibc"], high=series.get("glibc_max"))
+    if cudnn:
+        cuda_major, file = v(cuda["version"])[0], offer(system, cudnn) or {}
+        release = cudnn_release(cudnn["version"], cuda_major)
+        yield "cudnn-for-toolkit", release and cuda["version"] in release["cuda"]
+        yield "cudnn-for-toolkit", file.get("cuda_major") == cuda_major and file.get("cuda") in (None, cuda["version"])
+        yield "cudnn-floor", not release or capability >= release["min_capability"]
+
+
+def build_rules(build, driver, capability, system):
+    sass = any(sm // 10 == capability // 10 and sm <= capability for sm in build.get("sass", []))
+    ptx = any(sm <= capability for sm in build.get("ptx", []))
+    yield "code", (sass or ptx) and capability >= build.get("min_capability", 0)
+    yield "build-driver", driver_runs(driver, build["cuda"])
+    if ptx and (not sass or capability >= build.get("jit_from", capability + 1)):
+        yield "ptx-driver", within(driver, CUDA[build["cuda"]]["min_driver"])
+    yield "wheel-glibc", within(system["glibc"], build.get("glibc", "2.17"))
+
+
+def environment_rules(build, env, capability):
+    yield "python", env["python"]["version"] in build["pythons"]
+    needed, cuda_major = build.get("cudnn"), v(build["cuda"])[0]
+    loaded = needed
+    if build.get("runtime") == "host":
+        cuda, cudnn = env["toolchain"]["cuda"], env["toolchain"]["cudnn"]
+        # Sonames changed with every series up to 11.1, and only with the major since.
+        newest = build["cuda"] if v(build["cuda"]) < (11, 1) else str(cuda_major)
+        yield "host-cuda", cuda and within(cuda["version"], build["cuda"], newest)
+        loaded = cudnn and cudnn["version"]
+    elif wheel := build.get("floating_cudnn"):
+        lines = [*env["requirements"], *env["constraints"]]
+        pins = [line.split("==")[1] for line in lines if line.startswith(f"{wheel}==")]
+        loaded = pins[0] if pins else cudnn_release(f"{v(needed)[0]}.999", cuda_major)["version"]
+    if needed:
+        yield "cudnn-for-build", loaded and within(loaded, needed, str(v(needed)[0]))
+        release = loaded and cudnn_release(loaded, cuda_major)
+        yield "cudnn-floor", not release or capability >= release["min_capability"]

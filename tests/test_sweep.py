@@ -1,0 +1,161 @@
+"""Whatever the solver is asked, it answers with a stack that the oracle accepts, or with a reasoned refusal."""
+
+import json
+from collections import Counter, defaultdict
+from functools import cache, reduce
+from itertools import product
+from operator import getitem
+from pathlib import Path
+
+import msgspec
+import oracle
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gpurig import catalog
+from gpurig.errors import Refusal
+from gpurig.profiles import Profile
+from gpurig.solver import Machine, solve
+from gpurig.solver.search import search
+
+CATALOG = catalog.load()
+FRAMEWORKS = [framework.name for framework in CATALOG.frameworks]
+# Ids that differ in nothing the solver reads share one solve; the oracle still judges each.
+ALIKE = defaultdict(list)
+for gpu in CATALOG.gpus:
+    ALIKE[gpu.architecture, gpu.capability, gpu.first_driver, gpu.last_driver, gpu.open_modules].append(gpu.pci_id)
+
+
+def answer(pci_ids, system, package, wishes=(), python="auto", solver=search, **facts):
+    """A stack as plain JSON, or the refusal's first problem."""
+    found = CATALOG.system(system)
+    machine = Machine(CATALOG, tuple(map(CATALOG.by_pci_id.get, pci_ids)), found, found.glibc, **facts)
+    profile = {**dict(wishes), "environments": {"e": {"packages": [package], "python": python}}}
+    try:
+        return json.loads(msgspec.json.encode(solver(machine, msgspec.convert(profile, Profile))))
+    except Refusal as refusal:
+        return refusal.problems[0]
+
+
+def judge(result, pci_ids):
+    if isinstance(result, dict):
+        assert not oracle.faults(result, pci_ids), (pci_ids, result)
+        return "stack"
+    assert all([result.code, result.message, result.fix]), result
+    return "refusal" if result.certain else "unknown"
+
+
+@cache
+def sweep(framework, solver=search):
+    counts = Counter()
+    for ids, system in product(ALIKE.values(), oracle.SYSTEMS):
+        counts[judge(answer(ids[:1], system, framework, solver=solver), ids)] += len(ids)
+    return counts
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+def test_every_card_on_every_distribution(framework):
+    counts = sweep(framework)
+    assert counts.total() == len(oracle.GPUS) * len(oracle.SYSTEMS)
+    row = f"| {framework} | {counts['stack']} | {counts['refusal']} | {counts['unknown']} |"
+    assert row in (Path(__file__).parents[1] / "docs/plan.md").read_text(), "update the table in docs/plan.md"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+def test_looking_for_what_would_work_changes_no_answer(framework):
+    assert sweep(framework, solve) == sweep(framework)
+
+
+@pytest.mark.parametrize(
+    ("rule", "card", "package", "path", "value"),
+    [
+        ("offered", "T4", "torch", "driver.version", "535.1"),
+        ("driver-range", "K80", "torch", "driver.version", "535.261.03"),
+        ("driver-range", "RTX 4090", "torch", "driver.version", "470.256.02"),
+        ("modules", "V100", "torch", "driver.modules", "open"),
+        ("modules", "RTX 5090", "torch", "driver.modules", "proprietary"),
+        ("toolkit-driver", "K80", "torch", "toolchain.cuda.version", "12.0"),
+        ("toolkit-target", "RTX 4090", "torch", "toolchain.cuda.version", "11.7"),
+        ("gcc", "K80", "torch", "toolchain.gcc.version", "12"),
+        ("gcc", "K80", "torch", "toolchain.gcc", None),
+        ("nvcc-glibc", "V100", "torch", "os", "ubuntu-26.04"),
+        ("wheel-glibc", "T4", "torch", "os", "ubuntu-18.04"),
+        ("cudnn-floor", "K80", "torch", "toolchain.cudnn.version", "8.9.7.29"),
+        ("cudnn-for-toolkit", "K80", "torch", "toolchain.cudnn.version", "7.6.5.32"),
+        ("code", "GT 710", "torch", "environments.0.frameworks.0.version", "1.3.1"),
+        ("code", "V100", "torch==2.14.1", "environments.0.frameworks.0.variant", "cu130"),
+        ("cudnn-floor", "K80", "torch", "environments.0.frameworks.0.version", "2.7.1"),
+        ("build-driver", "T4", "torch==2.14.1+cu130", "driver.version", "535.261.03"),
+        ("ptx-driver", "H100", "tensorflow==2.22.0", "driver.version", "535.261.03"),
+        ("cudnn-floor", "V100", "tensorflow", "environments.0.constraints", []),
+        ("host-cuda", "K80", "tensorflow", "environments.0.toolchain.cuda", None),
+        ("host-cuda", "T4", "tensorflow==2.4.4", "environments.0.toolchain.cuda.version", "11.2"),
+        ("cudnn-for-build", "K80", "tensorflow==2.11.1", "environments.0.toolchain.cudnn.version", "8.0.5.39"),
+        ("python", "GT 710", "torch", "environments.0.python.version", "3.8"),
+    ],
+)
+def test_the_oracle_catches_a_spoiled_stack(rule, card, package, path, value):
+    ids = [CATALOG.card(card).pci_id]
+    stack = answer(ids, "debian-12", package)
+    assert judge(stack, ids) == "stack"
+    *parents, last = (int(key) if key.isdigit() else key for key in path.split("."))
+    reduce(getitem, parents, stack)[last] = value
+    assert rule in oracle.faults(stack, ids)
+
+
+def versions(kind, digits):
+    found = {oracle.v(offer["version"])[:digits] for offer in oracle.OFFERS if offer["kind"] == kind}
+    return st.sampled_from([".".join(map(str, version)) for version in sorted(found, reverse=True)])
+
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+cards = st.sampled_from([ids[0] for ids in ALIKE.values()])
+systems = st.sampled_from(list(oracle.SYSTEMS))
+frameworks = st.sampled_from(FRAMEWORKS)
+PINS = {
+    "driver": versions("driver", 1),
+    "modules": st.sampled_from(["open", "proprietary"]),
+    "cuda": versions("cuda", 2),
+    "cudnn": versions("cudnn", 2),
+    "gcc": versions("gcc", 1),
+    "python": versions("python", 2),
+}
+pin = st.one_of(*(st.tuples(st.just(kind), values) for kind, values in PINS.items()))
+
+
+@seeded
+@given(cards, systems, frameworks, st.lists(pin, min_size=1, max_size=3).map(dict))
+def test_pins_are_honoured_or_refused(card, system, framework, pins):
+    wishes = {kind: wish for kind, wish in pins.items() if kind != "python"}
+    stack = answer([card], system, framework, wishes, pins.get("python", "auto"))
+    if judge(stack, [card]) == "stack":
+        layers = {"driver": stack["driver"], "python": stack["environments"][0]["python"], **stack["toolchain"]}
+        chosen = {kind: layer and layer["version"] for kind, layer in layers.items()}
+        chosen["modules"] = stack["driver"]["modules"]
+        assert all(f"{chosen[kind]}.".startswith(f"{wish}.") for kind, wish in pins.items()), chosen
+
+
+@seeded
+@given(cards, systems, st.sampled_from(CATALOG.builds))
+def test_a_pinned_build_is_honoured_or_refused(card, system, build):
+    stack = answer([card], system, f"{build.name}=={build.version}+{build.variant}")
+    if judge(stack, [card]) == "stack":
+        [chosen] = stack["environments"][0]["frameworks"]
+        assert (chosen["version"], chosen["variant"], chosen["origin"]) == (build.version, build.variant, "official")
+
+
+@seeded
+@given(cards, systems, frameworks, st.sets(st.sampled_from(Machine.sources), max_size=3))
+def test_nothing_comes_from_a_forbidden_source(card, system, framework, forbidden):
+    stack = answer([card], system, framework, sources=tuple(each for each in Machine.sources if each not in forbidden))
+    if judge(stack, [card]) == "stack":
+        assert not [source for source in forbidden if f'"via": "{source}"' in json.dumps(stack)]
+
+
+@seeded
+@given(cards, cards, systems, frameworks)
+def test_a_pair_of_cards_gets_a_stack_for_both_in_either_order(first, second, system, framework):
+    outcomes = {judge(answer(pair, system, framework), pair) for pair in ([first, second], [second, first])}
+    assert len(outcomes) == 1
