@@ -8,11 +8,13 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
-from gpurig import catalog, documents, profiles
+from gpurig import catalog, documents, profiles, requirements
+from gpurig.catalog import overrides
 from gpurig.catalog.records import Source
 from gpurig.documents import Clean
 from gpurig.errors import InputError
 from gpurig.profiles import Profile
+from gpurig.profiles.schema import Package
 from gpurig.text import listed
 
 _SYSTEM_FOLDERS = {"/usr/local", "/usr/bin", "/usr/lib", "/usr/share", "/var/lib", "/var/cache", "/var/tmp"}
@@ -43,6 +45,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     cache: Annotated[str, Clean(_own_folder)] = "/var/cache/gpurig"
     tmp: Annotated[str, Clean(_folder)] = "/var/tmp"
     sources: tuple[Source, ...] = get_args(Source)
+    packages: tuple[Package, ...] = ()
+    requirements: str = ""
+    jupyter: bool = True
+    modulefiles: Annotated[str, Clean(lambda text: text and _folder(text))] = ""
 
 
 class Lab:
@@ -53,7 +59,8 @@ class Lab:
 
     @cached_property
     def catalog(self) -> catalog.Catalog:
-        return catalog.load()
+        path = self.folder / "catalog.yaml"
+        return overrides.apply(catalog.load(), path) if path.exists() else catalog.load()
 
     @cached_property
     def _settings(self) -> dict[str, object]:
@@ -66,6 +73,16 @@ class Lab:
 
     def profile(self, name: str) -> Profile:
         return self._load(profiles.find(name, self.profile_folders, self.folder))
+
+    def wishes(self, profile: Profile, settings: Settings) -> Profile:
+        """The profile, with the lab's own packages in each of its environments."""
+        from_file = requirements.read(self.folder / settings.requirements) if settings.requirements else ()
+        added = (*settings.packages, *from_file)
+        environments = {
+            name: wish and msgspec.structs.replace(wish, packages=tuple(dict.fromkeys((*wish.packages, *added))))
+            for name, wish in profile.environments.items()
+        }
+        return msgspec.structs.replace(profile, environments=environments)
 
     def default_profile(self, pci_ids: Sequence[str]) -> str:
         """The profile marked `default` for all these cards; the lab's own come first."""

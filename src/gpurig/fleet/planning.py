@@ -70,7 +70,7 @@ def plan(context: Context, connection: Connection, progress: Callable[[str], Non
     preflight = roles.load("preflight", lab.folder)
     preflight.system(host, lab.catalog)
     pci_ids = preflight.cards(host, stands_for)
-    profile = profile or lab.profile(lab.default_profile(pci_ids))
+    profile = lab.wishes(profile or lab.profile(lab.default_profile(pci_ids)), settings)
     gpus = cards.select(pci_ids, profile, lab.catalog)
     stack = solve(machine(host, gpus, lab.catalog, settings.sources, upgrade=context.upgrade), profile)
 

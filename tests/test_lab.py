@@ -1,0 +1,52 @@
+"""The lab's own packages, from its settings and its requirements file."""
+
+import pytest
+
+from gpurig.errors import InputError
+from gpurig.lab import Lab
+from gpurig.profiles import EnvironmentWish, Profile
+
+PROFILE = Profile(environments={"a": EnvironmentWish(packages=("torch",)), "b": EnvironmentWish(), "dropped": None})
+
+
+def wishes(folder, text, encoding="utf-8", **settings):
+    (folder / "lab.txt").write_bytes(text.encode(encoding))
+    lab = Lab(folder)
+    profile = lab.wishes(PROFILE, lab.settings({"requirements": "lab.txt", **settings}, "host data"))
+    return {name: wish and wish.packages for name, wish in profile.environments.items()}
+
+
+def test_every_environment_gets_each_package_once(tmp_path):
+    assert wishes(tmp_path, "scipy\ntqdm", packages=["scipy"]) == {
+        "a": ("torch", "scipy", "tqdm"),
+        "b": ("scipy", "tqdm"),
+        "dropped": None,
+    }
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_is_read_as_pip_reads_it(tmp_path, encoding):
+    text = "# ours \\\r\nscipy\t# why\r\n\r\npandas>=1,\\\r\n  <3\r\nx @ https://example.org/x.whl#sha256=0\r\ntqdm \\"
+    expected = ("scipy", "pandas>=1, <3", "x @ https://example.org/x.whl#sha256=0", "tqdm")
+    assert wishes(tmp_path, text, encoding)["b"] == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("-e .", "the option -e"),
+        ("--index-url=https://user:secret@example.org", "the option --index-url"),
+        ("six \\\n --hash=sha256:0", "the option --hash"),
+        ("two words", "'two words'"),
+    ],
+)
+def test_anything_but_a_package_is_refused_with_its_line(tmp_path, line, message):
+    with pytest.raises(InputError) as caught:
+        wishes(tmp_path, f"scipy \\\n>1\n{line}\n")
+    assert caught.value.message == f"{tmp_path}/lab.txt:3: cannot use {message}."
+
+
+@pytest.mark.parametrize("setting", [{"requirements": "gone.txt"}, {"packages": ["-e gone"]}, {"modulefiles": "gone"}])
+def test_bad_settings_are_refused(tmp_path, setting):
+    with pytest.raises(InputError, match="gone"):
+        wishes(tmp_path, "", **setting)
