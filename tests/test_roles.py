@@ -53,11 +53,11 @@ class FakeApt(Apt):
 def plan():
     stack = solve(machine(BARE, [LAB.catalog.card("10de:128b")], LAB.catalog, Settings().sources), LAB.profile("gt710"))
 
-    def plan(host, names=roles.SHIPPED, file="micromamba", **apt):
+    def plan(host, names=roles.SHIPPED, file="micromamba", settings=None, **apt):
         def resolve(*request):
             return [download(f"{file}-{digest(request)}")]
 
-        target = Target(host, stack, Settings(), LAB.catalog, None, Resolver(), FakeApt(host, **apt))
+        target = Target(host, stack, settings or Settings(), LAB.catalog, None, Resolver(), FakeApt(host, **apt))
         modules = [role for role in map(roles.load, names) if hasattr(role, "steps")]
         with patch.object(conda, "resolve", resolve), patch.object(wheels, "resolve", resolve):
             return target, [step for role in modules for step in role.steps(target)]
@@ -115,9 +115,12 @@ def test_a_bare_host_gets_every_layer_in_order(plan):
         "install environment tensorflow",
     ]
     assert [title for title in titles(steps) if title in expected] == expected
-    assert {step.after_checks: step.name for step in steps if step.after_checks} == {
-        name: f"put environment {name} in place" for name in ("torch", "tensorflow")
-    }
+    for name in ("torch", "tensorflow"):
+        assert [step.name for step in steps if step.after_checks == name] == [
+            f"put environment {name} in place",
+            f"hold the stack of {name} for personal venvs",
+            f"write the Jupyter kernel {name}",
+        ]
 
 
 @pytest.mark.parametrize(
@@ -127,13 +130,37 @@ def test_a_bare_host_gets_every_layer_in_order(plan):
         ({"built_for": set()}, ["check that the kernel module was built"]),
         ({"loaded_driver": None}, ["load the driver"]),
         ({"loaded_driver": None, "devices": (Device("a", "10de:128b", "nouveau"),)}, []),
-        ({"files": {}}, ["block nouveau and nova", "write the toolkit's activation"]),
         ({"gcc_alternatives": set()}, ["register GCC 11 with update-alternatives"]),
     ],
 )
 def test_a_converged_host_gets_only_what_has_drifted(plan, converged, drift, expected):
     # Its pins hold, though the resolver now has other files.
     assert titles(plan(replace(converged, **drift), file="newer")[1]) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "step"),
+    [
+        ("/etc/modprobe.d/gpurig.conf", "block nouveau and nova"),
+        ("/opt/gpurig/activate", "write the toolkit's activation"),
+        ("/usr/local/bin/gpurig-venv", "install gpurig-venv"),
+    ],
+)
+def test_a_changed_file_is_written_again(plan, converged, path, step):
+    assert titles(plan(replace(converged, files=converged.files | {path: "edited"}))[1]) == [step]
+
+
+def test_modulefiles_wait_for_the_checks(plan, converged):
+    steps = plan(converged, settings=Settings(modulefiles="/opt/modules"))[1]
+    written = {step.after_checks: step.arguments["commands"][0].arguments[0] for step in steps}
+    assert written == {name: f"/opt/modules/gpurig/{name}.lua" for name in ("torch", "tensorflow")}
+
+
+def test_kernels_and_modulefiles_go_when_turned_off(plan, converged):
+    host = replace(converged, files=converged.files | {"/opt/modules/gpurig/torch.lua": "any"})
+    [removal] = [step for step in plan(host, settings=Settings(jupyter=False))[1] if "remove kernels" in step.name]
+    kernels = [f"/usr/local/share/jupyter/kernels/gpurig-{name}/kernel.json" for name in ("tensorflow", "torch")]
+    assert removal.arguments["commands"][0].arguments == ("/opt/modules/gpurig/torch.lua", *kernels)
 
 
 def test_a_damaged_prefix_is_restored(plan, converged):

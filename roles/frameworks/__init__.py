@@ -13,6 +13,7 @@ from gpurig.versions import at_least
 
 # From this glibc on, a library marked as needing an executable stack does not load.
 STRICT_STACK_GLIBC = "2.41"
+OLDEST_KERNEL_PYTHON = "3.6"
 
 
 def steps(target: Target) -> Steps:
@@ -27,9 +28,17 @@ def toolchain_paths(target: Target, name: str) -> dict[str, str | None]:
     return {kind: target.path(kind, name) for kind in ("cuda", "cudnn")}
 
 
+def has_kernel(target: Target, environment: Environment) -> bool:
+    return target.settings.jupyter and at_least(environment.python.version, OLDEST_KERNEL_PYTHON)
+
+
+def wheel_files(target: Target, environment: Environment) -> Sequence[Download]:
+    return installers.wheel_files(target, _request(target, environment))
+
+
 def _environment(target: Target, environment: Environment) -> Steps:
     name, python = environment.name, target.path("python", environment.name)
-    files = installers.wheel_files(target, _request(target, environment))
+    files = wheel_files(target, environment)
     _refuse_unchosen_frameworks(target, environment, files)
     toolchain = toolchain_paths(target, name)
     prefix = target.prefix("venvs", name, files, python, toolchain)
@@ -57,7 +66,8 @@ def _request(target: Target, environment: Environment) -> Request:
         # JAX keeps its compiled half in a package of its own.
         names = ["jaxlib"] if build.name == "jax" else [build.family[0], *build.companions]
         indexes |= dict.fromkeys(names, build.index) if build.index else {}
-    requirements = (*environment.requirements, "pip", "setuptools", *(name for name in indexes if name == "jaxlib"))
+    tools = ["pip", "setuptools", *(["ipykernel"] if has_kernel(target, environment) else [])]
+    requirements = (*environment.requirements, *tools, *(name for name in indexes if name == "jaxlib"))
     return Request(requirements, environment.python.version, target.glibc, environment.constraints, indexes)
 
 

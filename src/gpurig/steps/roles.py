@@ -8,7 +8,7 @@ from types import ModuleType
 from gpurig.errors import InputError
 
 # In order. Each has `steps(target)`, `checks(target, skip_device)`, or both.
-SHIPPED = ("base", "driver", "gcc", "cuda", "cudnn", "python", "frameworks", "smoke")
+SHIPPED = ("base", "driver", "gcc", "cuda", "cudnn", "python", "frameworks", "users", "smoke")
 
 _PACKAGE = "gpurig_roles"
 _IN_WHEEL = Path(__file__).parents[1] / "roles"

@@ -1,0 +1,64 @@
+"""What users without sudo get of each environment: a Jupyter kernel, a modulefile, and venvs of their own on it."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from gpurig.stack import Environment
+from gpurig.steps import Steps, Target, script, shell
+from gpurig.steps.target import render
+
+from ..frameworks import has_kernel, toolchain_paths, wheel_files
+from .held import held_versions
+
+COMMAND = "/usr/local/bin/gpurig-venv"
+KERNELS = "/usr/local/share/jupyter/kernels"
+_ENTRY = re.compile(rf"{KERNELS}/gpurig-[^/]+/kernel\.json|.*/gpurig/[^/]+\.lua")
+
+
+def steps(target: Target) -> Steps:
+    wanted = set()
+    for environment in target.stack.environments:
+        yield from _hold(target, environment)
+        for kind, path, content in _entries(target, environment):
+            wanted.add(path)
+            yield from target.file(f"write the {kind} {environment.name}", path, content, after_checks=environment.name)
+    if stale := sorted(set(filter(_ENTRY.fullmatch, target.host.files)) - wanted):
+        yield shell("remove kernels and modulefiles that are no longer wanted", script(__file__, "remove.sh", *stale))
+    if target.stack.environments:
+        program = render(__file__, "gpurig-venv.sh.j2", prefix=target.settings.prefix)
+        yield from target.file("install gpurig-venv", COMMAND, program, script(__file__, "executable.sh", COMMAND))
+
+
+def _link(target: Target, name: str) -> str:
+    return f"{target.settings.prefix}/envs/{name}"
+
+
+def _hold(target: Target, environment: Environment) -> Steps:
+    name, versions = environment.name, held_versions(environment, wheel_files(target, environment))
+    folder = f"{target.settings.prefix}/held/{name}"
+    pins = (f"{package}=={version}" for package, version in versions.items())
+    lines = [f"# Written by gpurig for Python {environment.python.version}.", *pins, *environment.constraints]
+    yield from target.file(
+        f"hold the stack of {name} for personal venvs",
+        f"{folder}/constraints.txt",
+        "".join(f"{line}\n" for line in dict.fromkeys(lines)),
+        script(__file__, "hold.sh", _link(target, name), folder, *versions),
+        after_checks=name,
+    )
+
+
+def _entries(target: Target, environment: Environment) -> Iterator[tuple[str, str, str]]:
+    """The kind, path and content of each file that offers the environment to another program."""
+    name, link = environment.name, _link(target, environment.name)
+    if has_kernel(target, environment):
+        launch = '. "$0/bin/activate" && exec python -m ipykernel_launcher -f "$1"'
+        kernel = {
+            "argv": ["/bin/bash", "-c", launch, link, "{connection_file}"],
+            "display_name": f"{name} (gpurig)",
+            "language": "python",
+        }
+        yield "Jupyter kernel", f"{KERNELS}/gpurig-{name}/kernel.json", json.dumps(kernel, indent=2) + "\n"
+    if folder := target.settings.modulefiles:
+        module = render(__file__, "module.lua.j2", name=name, link=link, **toolchain_paths(target, name))
+        yield "modulefile", f"{folder}/gpurig/{name}.lua", module

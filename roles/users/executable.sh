@@ -1,0 +1,3 @@
+# shellcheck shell=sh
+# Usage: executable.sh FILE
+chmod 755 "$1"
