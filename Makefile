@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: test lint unit test-hosts test-slow demo sandbox-tools
+.PHONY: test lint unit test-hosts test-slow demo sandbox-tools bench-plan
 
 test: lint unit test-hosts
 
@@ -19,6 +19,9 @@ test-hosts: sandbox-tools
 
 test-slow: sandbox-tools
 	$(BIN)/pytest -q -rs -m slow --durations=5
+
+bench-plan: .venv/ready
+	$(BIN)/python benchmarks/plan.py
 
 demo: sandbox-tools
 	PATH="$(BIN):$$PATH" sh tools/demo.sh
