@@ -8,7 +8,7 @@ import click
 from gpurig.cli.output import emit_json, problem_lines
 from gpurig.errors import InputError, Problem, Refusal, exit_code
 
-COMMANDS = ("plan", "apply", "sandbox")
+COMMANDS = ("plan", "check", "apply", "sandbox", "schema", "catalog")
 # These use pyinfra, whose gevent must patch the standard library before ssl is imported.
 FLEET_COMMANDS = ("apply",)
 
