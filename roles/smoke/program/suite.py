@@ -8,7 +8,7 @@ from typing import Any, Callable, Dict, Optional
 from . import frameworks
 from .cards import Device, match
 from .outcome import Check, Outcome
-from .probes import cudnn, driver, nvcc
+from .probes import cudnn, driver, kernels, nvcc
 from .runner import Runner
 from .spec import Environment, Spec, Toolkit
 
@@ -71,6 +71,10 @@ class Suite:
             self.on_cards("cudnn", loaded, cudnn.convolve, toolkit.cudnn, libraries=libraries)
 
     def check_framework(self, environment: Environment, name: str) -> None:
+        if name in kernels.PLACES and self.spec.cards:
+            cards = [(card.name, card.capability) for card in self.spec.cards]
+            call = (kernels.serve, name, cards)
+            self.on_host(f"{name} architectures", environment.name, *call, python=environment.python)
         if name not in FRAMEWORKS:
             self.report(Check(name, environment.name, True, Outcome("not-run", f"{name} has no smoke test")))
             return

@@ -1,0 +1,43 @@
+"""Whether an installed framework has code for the cards. It needs no card, and imports no framework."""
+
+import os
+from importlib.util import find_spec
+from typing import Iterator, Sequence, Tuple
+
+from .. import architectures
+from ..outcome import Failure
+
+# The packages, or folders in them, that hold each framework's kernels. CuPy compiles its own at run time.
+PLACES = {
+    "torch": ["torch"],
+    "torchvision": ["torchvision"],
+    "tensorflow": ["tensorflow", "tensorflow_core"],
+    "onnxruntime": ["onnxruntime"],
+    "jax": ["jaxlib/cuda", *(f"jax_cuda{major}_plugin" for major in range(11, 20))],
+}
+
+
+def serve(framework: str, cards: Sequence[Tuple[str, int]]) -> str:
+    if not find_spec(framework):
+        raise Failure(f"{framework} is not installed")
+    code = architectures.summarise(library for place in PLACES[framework] for library in _libraries(place))
+    if not any(code):
+        if framework == "jax":  # Not decisive; `jax cpu` fails if the plugin is missing.
+            return "jax has no compiled kernels to read, and compiles at run time"
+        raise Failure(f"{framework} has no GPU code", "cpu-only-build")
+    for name, capability in cards:
+        if not code.runs_on(capability):
+            raise Failure(f"{framework} has no code for the {name} (sm_{capability}), only {code}", "arch-not-in-build")
+    return f"{framework} has {code}"
+
+
+def _libraries(place: str) -> Iterator[architectures.Library]:
+    package, *inner = place.split("/")
+    spec = find_spec(package)
+    for root in (spec and spec.submodule_search_locations) or ():
+        for folder, _, names in os.walk(os.path.join(root, *inner)):
+            for name in filter(architectures.is_own_library, names):
+                path = os.path.join(folder, name)
+                if os.path.isfile(path):
+                    with open(path, "rb") as file:
+                        yield architectures.scan(file)
