@@ -1,17 +1,25 @@
 """The main job, on one bare Debian 12 host with real packages. The tests share it, and leave it converged."""
 
 import re
+import shlex
 
 import pytest
 from labs import built_for, files, output, results
 
 pytestmark = pytest.mark.sandbox
 TORCH = "/opt/gpurig/envs/torch"
+# Starts a kernel as Jupyter does, and prints what a cell that is run in it prints.
+NOTEBOOK = """
+import sys
+from jupyter_client.manager import run_kernel
+with run_kernel(kernel_name=sys.argv[1]) as kernel:
+    assert kernel.execute_interactive(sys.argv[2], timeout=120)["content"]["status"] == "ok"
+"""
 
 
 @pytest.fixture(scope="module")
 def first_run(module_lab):
-    host = module_lab.start("gt710")
+    host = module_lab.start("gt710", data={"gpurig_modulefiles": "/opt/modulefiles"})
     before = files(host)
     dry = module_lab.gpurig("apply", "--dry")
     untouched = files(host) == before and not host.run("ls -d /var/tmp/gpurig*").stdout
@@ -23,6 +31,14 @@ def first_run(module_lab):
 @pytest.fixture
 def host(module_lab, first_run):
     return module_lab.hosts[0]
+
+
+@pytest.fixture
+def as_user(host):
+    """Runs a bash script in the home of a user who has no sudo."""
+    output(host, "id ada || sudo useradd --create-home ada")
+    login = "sudo -H -u ada --preserve-env=PIP_CERT,SSL_CERT_FILE bash -ec"
+    return lambda commands: output(host, f"{login} {shlex.quote(f'cd; {commands}')}")
 
 
 def test_dry_lists_the_steps_that_then_run_and_changes_nothing(first_run):
@@ -57,6 +73,43 @@ def test_frameworks_work_for_any_user_without_activation(host):
     found = output(host, f"/opt/gpurig/envs/tensorflow/bin/python -c '{probe}'")
     assert found.startswith("8700 ")
     assert "sm_35" in found
+
+
+def test_a_personal_venv_takes_packages_and_keeps_its_torch(as_user):
+    which = "python -c 'import os, torch; print(torch.__version__, os.path.realpath(torch.__file__))'"
+    shared = as_user(f"{TORCH}/bin/{which}")
+    as_user("gpurig-venv torch mine && mine/bin/pip install pytorch-ranger && mine/bin/pip install -U torch")
+    assert "(constraint) torch==1.3.0" in as_user("! mine/bin/pip install 'torch>1.3.0' 2>&1")
+    assert as_user(f"mine/bin/{which}") == shared
+    ranger = as_user("mine/bin/python -c 'import pytorch_ranger as r; print(r.__file__)'")
+    assert ranger.startswith("/home/ada/mine/")
+    assert int(as_user("du -sm mine").split()[0]) < 20
+    assert "release 11.8" in as_user(". mine/bin/activate && nvcc --version")
+
+
+def test_a_personal_venv_keeps_the_wrapper_and_holds_against_uv(as_user):
+    uv = "UV_SYSTEM_CERTS=1 $(ls /opt/gpurig/tools/uv-*/bin/uv | head -n 1) pip install"
+    as_user(f"gpurig-venv tensorflow tf && {uv} --python tf einops tensorflow")
+    assert "No solution" in as_user(f". tf/bin/activate && ! {uv} 'numpy>=2' 2>&1")
+    assert "Unable to uninstall" in as_user(f"! {uv} --python tf 'numpy>=2' 2>&1")
+    probe = 'import ctypes, einops, tensorflow as tf; ctypes.CDLL("libcudnn.so.8"); print(tf.__version__)'
+    assert as_user(f"tf/bin/python -c '{probe}'").startswith("2.11.")
+    assert int(as_user("du -sm tf").split()[0]) < 300
+
+
+@pytest.mark.parametrize("name", ["torch", "tensorflow"])
+def test_the_kernel_starts_and_finds_nvcc(as_user, name):
+    cell = f"import subprocess, {name}; print(subprocess.getoutput('nvcc --version'))"
+    assert "release 11.8" in as_user(shlex.join([f"{TORCH}/bin/python", "-c", NOTEBOOK, f"gpurig-{name}", cell]))
+
+
+def test_lmod_loads_and_unloads_an_environment(host, as_user):
+    output(host, "sudo apt-get update && sudo apt-get install -y --no-install-recommends lmod")
+    load = ". /usr/share/lmod/lmod/init/bash; module use /opt/modulefiles; before=$PATH; module load gpurig/torch"
+    assert as_user(f"{load}; command -v python; g++ -dumpversion") == f"{TORCH}/bin/python\n11"
+    as_user(f"{load}; echo '#include <cudnn.h>\nint main(){{return !cudnnGetVersion();}}' >c.cu; nvcc c.cu -lcudnn")
+    assert "libcudnn.so.8 => /opt/gpurig/cudnn/" in as_user("ldd a.out")
+    assert as_user(f'{load}; module unload gpurig; [ "$PATH" = "$before" ]; echo "${{CUDA_HOME-unset}}"') == "unset"
 
 
 def test_second_run_changes_nothing_and_ends_rehearsed(module_lab, host):
