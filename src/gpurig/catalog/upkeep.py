@@ -87,7 +87,7 @@ def measure(path: Path, catalog: Catalog) -> Build:
     fields |= {
         "name": name,
         "version": release.base_version,
-        "variant": f"cu{found.cuda.replace('.', '')}",
+        "variant": like.variant if like and like.cuda == cuda else f"cu{found.cuda.replace('.', '')}",
         "cuda": cuda,
         "pythons": found.pythons,
         "requirement": requirement + found.version.removeprefix(release.base_version),
