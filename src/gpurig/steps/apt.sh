@@ -5,15 +5,33 @@ export NEEDRESTART_SUSPEND=1
 verb=$1
 shift
 
+apt_install() {
+    apt-get install -q --yes --no-install-recommends --no-remove --allow-change-held-packages \
+        -o DPkg::Lock::Timeout=900 -o Acquire::Retries=3 \
+        -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold "$@"
+}
+
+# The security archive of an ended release can list a file that it no longer has. For a mere dependency, the
+# next version that the host's sources offer will do. What was asked for by name is never swapped.
+older_versions_of_lost_dependencies() {
+    sed -n 's|^E: Failed to fetch .*/\([^_/]*\)_[^ ]*\.deb  404 .*|\1|p' errors | while read -r name; do
+        case " $* " in *" $name="*) continue ;; esac
+        apt-cache madison "$name" | awk '!seen[$3]++ && ++count == 2 { print $1 "=" $3 }'
+    done
+}
+
 case $verb in
 update)
     # A source that has nothing to do with us may be broken. The install that follows asks for exact versions.
     apt-get update -q -o Acquire::Retries=3 || true
     ;;
 install)
-    apt-get install -q --yes --no-install-recommends --no-remove --allow-change-held-packages \
-        -o DPkg::Lock::Timeout=900 -o Acquire::Retries=3 \
-        -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold -- "$@"
+    older=
+    apt_install --download-only -- "$@" 2>errors || older=$(older_versions_of_lost_dependencies "$@")
+    cat errors
+    [ -z "$older" ] || echo "Taking instead: $older"
+    # shellcheck disable=SC2086
+    apt_install -- "$@" $older
     ;;
 hold) apt-mark hold "$@" ;;
 esac
