@@ -127,7 +127,7 @@ def test_a_lab_may_extend_the_shipped_profile_of_the_same_name(lab):
         ({}, [GT710, RTX3090], "auto"),
         ({"old": "gpus: kepler"}, [GT710], "gt710"),
         ({"old": "default: true\ngpus: kepler"}, [GT710], "old"),
-        ({"old": "default: true\ngpus: kepler"}, [RTX3090], "auto"),
+        ({"old": "default: true\ngpus: kepler"}, [RTX3090], "rtx3090"),
         ({"big": "default: true\ngpus: RTX 3090\nignore_gpus: GT 710"}, [GT710, RTX3090], "big"),
         ({"._left-by-macos": b"\0\5\26\7"}, [GT710], "gt710"),
     ],

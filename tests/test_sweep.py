@@ -24,7 +24,8 @@ FRAMEWORKS = [framework.name for framework in CATALOG.frameworks]
 # Ids that differ in nothing the solver reads share one solve; the oracle still judges each.
 ALIKE = defaultdict(list)
 for gpu in CATALOG.gpus:
-    ALIKE[gpu.architecture, gpu.capability, gpu.first_driver, gpu.last_driver, gpu.open_modules].append(gpu.pci_id)
+    kind = gpu.architecture, gpu.capability, gpu.first_driver, gpu.last_driver, gpu.open_modules, gpu.arm_only
+    ALIKE[kind].append(gpu.pci_id)
 
 
 def answer(pci_ids, system, package, wishes=(), python="auto", solver=search, **facts):

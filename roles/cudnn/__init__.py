@@ -10,11 +10,12 @@ from gpurig.steps import Steps, Target, installers, script
 def steps(target: Target) -> Steps:
     for environment, toolchain in target.stack.toolchains().items():
         if cudnn := toolchain.cudnn:
-            prefix = target.prefix("cudnn", cudnn.version, _files(target, cudnn))
+            toolkit = target.path("cuda", environment)
+            prefix = target.prefix("cudnn", cudnn.version, _files(target, cudnn), toolkit)
             target.place("cudnn", environment, prefix.path)
             if not prefix.ready:
                 yield from prefix.build(
-                    f"cuDNN {cudnn.version}", script(__file__, "unpack.sh", prefix.path, *prefix.cached)
+                    f"cuDNN {cudnn.version}", script(__file__, "unpack.sh", prefix.path, *prefix.cached, toolkit)
                 )
 
 

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Usage: unpack.sh PREFIX ARCHIVE
+# Usage: unpack.sh PREFIX ARCHIVE TOOLKIT
 # ARCHIVE is NVIDIA's wheel or tarball, or a conda package.
 cd "$1" || exit
 mkdir include lib .unpack
@@ -15,5 +15,9 @@ rm -rf .unpack
 # A wheel has no unversioned names, which -lcudnn needs.
 for library in lib/libcudnn*.so.?; do
     [ -e "${library%.?}" ] || ln -s "${library#lib/}" "${library%.?}"
+done
+# cuDNN looks for these beside itself, and its own search path hides that of the program.
+for library in "$3"/lib64/libcublas*.so.* "$3"/lib64/libnvrtc*.so.*; do
+    [ ! -e "$library" ] || ln -s "$library" lib/
 done
 ls lib/libcudnn.so include/cudnn.h

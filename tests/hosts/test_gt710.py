@@ -108,7 +108,7 @@ def test_lmod_loads_and_unloads_an_environment(host, as_user):
     load = ". /usr/share/lmod/lmod/init/bash; module use /opt/modulefiles; before=$PATH; module load gpurig/torch"
     assert as_user(f"{load}; command -v python; g++ -dumpversion") == f"{TORCH}/bin/python\n11"
     as_user(f"{load}; echo '#include <cudnn.h>\nint main(){{return !cudnnGetVersion();}}' >c.cu; nvcc c.cu -lcudnn")
-    assert "libcudnn.so.8 => /opt/gpurig/cudnn/" in as_user("ldd a.out")
+    assert "libcudnn.so.8 => /opt/gpurig/cudnn/" in as_user("./a.out && ldd a.out")
     assert as_user(f'{load}; module unload gpurig; [ "$PATH" = "$before" ]; echo "${{CUDA_HOME-unset}}"') == "unset"
 
 

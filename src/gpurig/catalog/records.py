@@ -30,6 +30,8 @@ class Gpu(Record, frozen=True):
     first_driver: Version
     last_driver: Version | None = None
     open_modules: Literal["unsupported", "supported", "required"] = "supported"
+    # It comes only with an Arm CPU, and the catalog's builds are for x86_64.
+    arm_only: bool = False
     chip: str = ""
     aliases: tuple[str, ...] = ()
     # Of the ids that share its name, the one that people usually mean.

@@ -58,7 +58,7 @@ def witness(catalog: Catalog, given: Combination) -> Stack:
 
 
 def _oldest_driver_last(gpu: Gpu) -> tuple[object, ...]:
-    return gpu.verified, -parts(gpu.first_driver)[0], gpu.usual
+    return not gpu.arm_only, gpu.verified, -parts(gpu.first_driver)[0], gpu.usual
 
 
 def _wish(given: Combination, kind: str) -> str | None:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from gpurig.catalog.records import Build
 from gpurig.solver.environments import judge_build
 from gpurig.solver.machine import Machine
+from gpurig.solver.rules import has_machine_code
 from gpurig.stack import Stack
 from gpurig.text import listed
 
@@ -41,5 +42,8 @@ def _unverified(stack: Stack, machine: Machine, builds: Sequence[Build]) -> Iter
     for build in builds:
         if not build.verified:
             yield f"Unverified: {build} ({listed(build.unverified or ['its record'])})."
+        for card in machine.distinct_cards:
+            if not has_machine_code(build.sass or (), card.capability):
+                yield f"{build} has no machine code for {card.name}: it is compiled at first use, slowly."
         for doubt in filter(None, judge_build(machine, None, build)):
             yield f"Untested: {doubt.message}"

@@ -188,6 +188,8 @@ def code_runs_on_card(sass: Sequence[int], ptx: Sequence[int], card: Gpu, what: 
 
 
 def build_runs_on_card(build: Build, cuda: Cuda, card: Gpu) -> Problem | None:
+    if card.arm_only:
+        return not_in_catalog(f"builds for Arm, which is the only CPU that the {card} comes with")
     if card.capability < max(build.min_capability, cuda.sm_min):
         lacks_code = build.sass and code_runs_on_card(build.sass, build.ptx, card, build)
         floor = dotted(max(build.min_capability, cuda.sm_min))

@@ -41,6 +41,9 @@ def _left_alone(machine: Machine) -> Offer | None:
 def _on_driver(machine: Machine, profile: Profile, driver: Offer | None) -> Stack:
     version = driver.version if driver else None
     previous = {env.name: env for env in machine.previous.environments} if machine.previous else {}
+    if (profile.cuda, profile.cudnn, profile.gcc) != ("auto", "auto", "auto"):
+        # A conflict among the user's own pins is the first thing to tell.
+        _host_toolchain(machine, profile, version, [])
     chosen: dict[str, tuple[Chooser, Choice]] = {}
     skipped = {}
     for name, wish in profile.environments.items():

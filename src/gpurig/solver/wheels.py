@@ -9,6 +9,7 @@ from gpurig.catalog.records import Build, Framework
 from gpurig.errors import Problem, Refusal
 from gpurig.solver import packages, rules
 from gpurig.solver.combination import Combination
+from gpurig.versions import at_least
 from gpurig.wheel import Wheel
 
 
@@ -25,7 +26,10 @@ def include(wheel: Wheel, catalog: Catalog, given: Combination) -> tuple[Catalog
     name = packages.canonical(wheel.name)
     framework = packages.framework_of(name, catalog)
     name = framework.name if framework and name not in framework.companions else name
-    if not wheel.sass and not wheel.ptx:
+    # Code such as sm_100a runs on that very capability alone.
+    if given.cards and all(card.capability in wheel.exact for card in given.cards):
+        wheel = msgspec.structs.replace(wheel, sass=(*wheel.sass, *wheel.exact))
+    if not wheel.exact and not wheel.sass and not wheel.ptx:
         fix = "Use a CUDA build; `gpurig plan --gpu G` names the one for your card."
         raise Refusal(Problem("cpu-only-build", f"{what} holds no GPU code.", fix, certain=wheel.cuda is None))
     cuda = next((series for series in catalog.series if wheel.cuda in (series, series.partition(".")[0])), None)
@@ -39,7 +43,7 @@ def include(wheel: Wheel, catalog: Catalog, given: Combination) -> tuple[Catalog
         "pythons": wheel.pythons or _any_python(catalog),
     }
     measured |= {"cudnn": wheel.cudnn} if wheel.cudnn and "." in wheel.cudnn else {}
-    measured |= {"glibc": wheel.glibc} if wheel.glibc else {}
+    measured |= {"glibc": wheel.glibc} if wheel.glibc and at_least(wheel.glibc, "2.17") else {}
     # What cannot be measured, such as the cuDNN linked into it, is taken from the record of the same release.
     same = (b for b in catalog.builds if (b.name, b.version) == (name, version) and b.cuda.startswith(str(wheel.cuda)))
     blank = Build(
