@@ -4,28 +4,29 @@ import base64
 import io
 import json
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from gpurig.catalog.records import Gpu
 from gpurig.scripts import Command
+from gpurig.stack import Card
 from gpurig.steps import Steps, Target, script, shell
+from gpurig.survey import Host
 
 
 def checks(target: Target, skip_device: str | None) -> Steps:
     stack = target.stack
-    addresses = [(device.pci_id, device.address) for device in target.host.cards]
-    cards = []
-    for card in stack.gpus:
-        found = next((entry for entry in addresses if entry[0] == card.pci_id), None)
-        addresses = [entry for entry in addresses if entry != found]
-        cards.append({"address": found[1] if found else "", "name": card.name, "capability": card.capability})
     spec = {
-        "cards": cards,
+        "cards": cards(stack.gpus, target.host),
         "skip_device": skip_device,
         "user": "nobody",
         "tmp": target.settings.tmp,
-        "toolkits": list(_toolkits(target)),
+        "toolkits": [
+            toolkit(name, target.path("cuda", name), target.path("cudnn", name), toolchain.cuda.nvcc)
+            for name, toolchain in stack.toolchains().items()
+            if toolchain.cuda
+        ],
         "environments": [
             {
                 "name": env.name,
@@ -39,23 +40,31 @@ def checks(target: Target, skip_device: str | None) -> Steps:
 
 
 def command(spec: object) -> Command:
-    return script(__file__, "run.sh", json.dumps(spec), stdin=_program())
+    return script(__file__, "run.sh", json.dumps(spec), stdin=program())
 
 
-def _toolkits(target: Target) -> Iterator[dict[str, object]]:
-    for name, toolchain in target.stack.toolchains().items():
-        cuda, cudnn = target.path("cuda", name), target.path("cudnn", name)
-        if toolchain.cuda:
-            yield {
-                "scope": name or "host",
-                "nvcc": f"{cuda}/bin/nvcc" if toolchain.cuda.nvcc else None,
-                "cudnn": cudnn and f"{cudnn}/lib",
-                "libraries": [f"{cuda}/lib64", *([f"{cudnn}/lib"] if cudnn else [])],
-            }
+def cards(gpus: Sequence[Card | Gpu], host: Host) -> list[dict[str, object]]:
+    """Each card with its own address, or with none if it only stands in."""
+    unused = list(host.cards)
+    found: list[dict[str, object]] = []
+    for gpu in gpus:
+        device = next((device for device in unused if device.pci_id == gpu.pci_id), None)
+        unused = [other for other in unused if other != device]
+        found.append({"address": device.address if device else "", "name": gpu.name, "capability": gpu.capability})
+    return found
+
+
+def toolkit(environment: str, cuda: str | None, cudnn: str | None, has_nvcc: bool) -> dict[str, object]:
+    return {
+        "scope": environment or "host",
+        "nvcc": f"{cuda}/bin/nvcc" if has_nvcc else None,
+        "cudnn": cudnn and f"{cudnn}/lib",
+        "libraries": [f"{cuda}/lib64", *([f"{cudnn}/lib"] if cudnn else [])],
+    }
 
 
 @cache
-def _program() -> str:
+def program() -> str:
     """The program as a zipapp, in base64. It has no timestamps, so its bytes change only with its source."""
     folder, archive = Path(__file__).with_name("program"), io.BytesIO()
     files = {"__main__.py": b"from gpurig_smoke.cli import main\nmain()\n"}

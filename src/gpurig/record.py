@@ -11,6 +11,7 @@ from gpurig.stack import Stack
 
 PATH = "/var/lib/gpurig/record.json"
 FORMAT = 1
+TIME = "%Y-%m-%dT%H:%M:%SZ"
 
 
 class Download(Struct, frozen=True, omit_defaults=True):
@@ -78,6 +79,18 @@ def parse(text: str) -> Record:
         raise Refusal(Problem("bad-record", f"{PATH} is damaged: {error}.", fix)) from None
     message = f"{PATH} is in format {written}, written by a newer gpurig."
     raise Refusal(Problem("bad-record", message, "Upgrade gpurig on this machine."))
+
+
+class _Checks(Struct):
+    checks: list[Check]
+
+
+def read_checks(name: str, line: str) -> list[Check]:
+    """The checks in a test program's last line. Anything else is a failure."""
+    try:
+        return msgspec.json.decode(line, type=_Checks).checks
+    except msgspec.DecodeError:
+        return [Check(name, "failed", detail=f"it printed no report: {line[:200]}")]
 
 
 def digest(*values: object) -> str:

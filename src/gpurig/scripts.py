@@ -12,13 +12,15 @@ class Command:
     script: Path
     arguments: tuple[str, ...] = ()
     stdin: str = ""
+    environment: tuple[tuple[str, str], ...] = ()
 
     def __str__(self) -> str:
         return shlex.join([self.script.name, *self.arguments])
 
     def inline(self) -> str:
         """For `sh -c`. Arguments may be long, so they go in as text of the script and not through exec."""
-        body = f"(\nset -eu\nset -- {shlex.join(self.arguments)}\n{self.script.read_text()}\n)"
+        exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in self.environment)
+        body = f"(\n{exports}set -eu\nset -- {shlex.join(self.arguments)}\n{self.script.read_text()}\n)"
         return f"printf %s {shlex.quote(self.stdin)} | {body}" if self.stdin else f"{body} </dev/null"
 
 

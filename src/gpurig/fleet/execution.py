@@ -17,11 +17,6 @@ from gpurig.record import Check, Proof, Record
 from gpurig.steps import Step, Target, jobs, roles, script
 
 PROOF_LIFETIME = timedelta(days=7)
-_TIME = "%Y-%m-%dT%H:%M:%SZ"
-
-
-class _Checks(msgspec.Struct):
-    checks: list[Check]
 
 
 @dataclass
@@ -37,7 +32,7 @@ class Execution:
         host, proof = target.host, target.host.record.proof
         if self.plan.steps or not proof or host.record.unfinished or proof.basis != self._basis(target):
             return False
-        if proof.at < (datetime.now(timezone.utc) - PROOF_LIFETIME).strftime(_TIME):
+        if proof.at < (datetime.now(timezone.utc) - PROOF_LIFETIME).strftime(record.TIME):
             return False
         self._conclude(target, proof)
         return True
@@ -58,7 +53,7 @@ class Execution:
             held_back = [step for step in self.plan.steps if step.after_checks]
             cleared = [step for step in held_back if self._cleared(target, str(step.after_checks), checks)]
             self._change(cleared)
-            proof = Proof(datetime.now(timezone.utc).strftime(_TIME), self._basis(target), tuple(checks))
+            proof = Proof(datetime.now(timezone.utc).strftime(record.TIME), self._basis(target), tuple(checks))
             self._conclude(target, proof)
             self._finish(before, target, proof, complete=cleared == held_back)
 
@@ -108,10 +103,7 @@ class Execution:
 
     def _check(self, step: Step) -> list[Check]:
         self._perform(step)
-        try:
-            return msgspec.json.decode(self._jobs.last_line, type=_Checks).checks
-        except msgspec.DecodeError as error:
-            return [Check(step.name, "failed", detail=f"its output is no report: {error}")]
+        return record.read_checks(step.name, self._jobs.last_line)
 
     def _perform(self, step: Step) -> None:
         self.announce(step.name)

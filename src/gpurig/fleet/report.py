@@ -24,6 +24,8 @@ class Report(msgspec.Struct):
     stack: Stack | None = None
     # The command that activates each environment.
     activate: dict[str, str] = {}
+    # doctor's table: what, which, and a remark.
+    found: list[tuple[str, str, str]] = []
 
     def stop(self, problems: Iterable[Problem]) -> None:
         self.problems += problems
@@ -38,12 +40,15 @@ def exit_code(reports: Iterable[Report]) -> int:
     return 1 if statuses & {"failed", "unreachable"} else 3 if "pending" in statuses else 0
 
 
-def closing_lines(reports: Sequence[Report]) -> Iterator[str]:
+def closing_lines(reports: Sequence[Report], *, read_only: bool = False) -> Iterator[str]:
     for report in reports:
-        changes = "change" if len(report.changes) == 1 else "changes"
-        summary = f"{len(report.changes) or 'no'} {changes}{' to make' if report.status == 'ok' else ''}"
+        changes = f", {len(report.changes) or 'no'} {'change' if len(report.changes) == 1 else 'changes'}"
+        summary = "" if read_only else changes + (" to make" if report.status == "ok" else "")
         yield ""
-        yield f"{report.name}: {report.status}{f' at {report.proven_at}' if report.proven_at else ''}, {summary}"
+        yield f"{report.name}: {report.status}{f' at {report.proven_at}' if report.proven_at else ''}{summary}"
+        yield from (f"  {line}" for line in columns(report.found))
+        if report.found and not report.problems:
+            yield "  Nothing is wrong that a look can show. `gpurig verify` also runs kernels on the cards."
         rows = [[check.scope, check.name, check.result, check.detail[:100]] for check in report.checks]
         yield from (f"  {line}" for line in columns(rows))
         yield from (f"  {line}" for line in problem_lines(report.problems))

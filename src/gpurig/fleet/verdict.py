@@ -62,11 +62,11 @@ def _failures(checks: Sequence[Check]) -> Iterator[Problem]:
             continue
         if check.name.startswith("driver"):
             fix = (
-                "`sudo dmesg | grep NVRM` on the host tells why the driver has no card. "
+                "`gpurig doctor` tells why the driver has no card. "
                 "If the host has no working card on purpose, set the host data `gpurig_rehearsal: True`."
             )
         else:
-            fix = "Change the versions that the profile asks for, and run again."
+            fix = "`gpurig doctor` looks for the cause, and `gpurig explain` reads these lines."
         message = f"The check '{check.name}' of {check.scope} failed: {check.detail}"
         evidence = tuple((check.output or "").splitlines()[-8:])
         yield Problem(check.code or "check-failed", message, fix, evidence=evidence)

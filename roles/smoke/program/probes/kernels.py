@@ -20,7 +20,7 @@ PLACES = {
 def serve(framework: str, cards: Sequence[Tuple[str, int]]) -> str:
     if not find_spec(framework):
         raise Failure(f"{framework} is not installed")
-    code = architectures.summarise(library for place in PLACES[framework] for library in _libraries(place))
+    code = compiled(framework)
     if not any(code):
         if framework == "jax":  # Not decisive; `jax cpu` fails if the plugin is missing.
             return "jax has no compiled kernels to read, and compiles at run time"
@@ -29,6 +29,10 @@ def serve(framework: str, cards: Sequence[Tuple[str, int]]) -> str:
         if not code.runs_on(capability):
             raise Failure(f"{framework} has no code for the {name} (sm_{capability}), only {code}", "arch-not-in-build")
     return f"{framework} has {code}"
+
+
+def compiled(framework: str) -> architectures.Code:
+    return architectures.summarise(library for place in PLACES[framework] for library in _libraries(place))
 
 
 def _libraries(place: str) -> Iterator[architectures.Library]:

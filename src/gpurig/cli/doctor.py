@@ -1,0 +1,22 @@
+from functools import partial
+
+import click
+
+from gpurig.cli.fleet import finish, limit_option, python_option
+from gpurig.cli.output import json_flag
+from gpurig.diagnosis import visits
+from gpurig.fleet import inventory
+from gpurig.fleet.deploy import unreachable
+from gpurig.lab import Lab
+
+
+@click.command("doctor")
+@click.argument("hosts", metavar="INVENTORY")
+@python_option
+@limit_option
+@json_flag
+def command(hosts: str, pythons: tuple[str, ...], limits: tuple[str, ...], as_json: bool) -> None:
+    """Show what each host has and what is wrong with it. Read-only; needs no root."""
+    with inventory.opened(hosts, limits) as state:
+        reports = inventory.each_host(state, partial(visits.visit, visits.doctor, Lab(), pythons), unreachable)
+    finish(reports, as_json, read_only=True)

@@ -1,0 +1,46 @@
+"""Look at a host without changing it, as the user who connects and in that user's environment."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from gpurig.diagnosis import inspection
+from gpurig.diagnosis.inspection import Inspection
+from gpurig.fleet.planning import look
+from gpurig.lab import Lab, Settings
+from gpurig.profiles import cards_named
+from gpurig.scripts import Command, script, sections
+from gpurig.steps import roles
+from gpurig.steps.connection import Connection
+
+
+def examine(lab: Lab, connection: Connection, settings: Settings, pythons: tuple[str, ...]) -> Inspection:
+    host = look(connection, settings)
+    login = connection.run(script(__file__, "login.sh", *(["local"] if connection.host.name == "@local" else [])))
+    variables = dict(line.partition("=")[::2] for line in login.splitlines() if "=" in line)
+    found = sections(connection.run(as_user(script(__file__, "inspect.sh", settings.prefix), variables)))
+
+    folder = f"{settings.prefix}/envs/"
+    names = {link: link.removeprefix(folder) for link in sorted(host.links) if link.startswith(folder)}
+    contents = script(__file__, "contents.sh", *names, *pythons, "python3", stdin=roles.load("smoke").program())
+    output = connection.run(as_user(contents, variables))
+
+    pci_ids = [device.pci_id for device in host.cards] or [lab.catalog.card(text).pci_id for text in settings.gpus]
+    ignored = cards_named(lab.profile(settings.profile).ignore_gpus, lab.catalog) if settings.profile else set()
+    if host.record.current and (used := {card.pci_id for card in host.record.current.stack.gpus}) <= set(pci_ids):
+        ignored |= set(pci_ids) - used
+    known = lab.catalog.by_pci_id
+    return Inspection(
+        host,
+        tuple(known[pci_id] for pci_id in pci_ids if pci_id in known and pci_id not in ignored),
+        settings.rehearsal,
+        variables,
+        tuple(inspection.libraries(found)),
+        tuple(inspection.toolkits(found)),
+        tuple(inspection.environments(output, names, pythons)),
+        found,
+    )
+
+
+def as_user(command: Command, variables: Mapping[str, str]) -> Command:
+    path = ":".join(filter(None, [variables.get("PATH"), "/usr/bin:/bin"]))
+    return replace(command, environment=tuple({**variables, "PATH": path}.items()))

@@ -1,0 +1,15 @@
+"""From an inspection to problems, the most basic first. Pure; compatibility is judged by the solver's rules."""
+
+from gpurig.catalog import Catalog
+from gpurig.diagnosis.findings import driver, environments, libraries, services
+from gpurig.diagnosis.inspection import Inspection
+from gpurig.errors import Problem
+
+__all__ = ["diagnose"]
+
+
+def diagnose(seen: Inspection, catalog: Catalog) -> list[Problem]:
+    found = (
+        problem for part in (driver, services, libraries, environments) for problem in part.problems(seen, catalog)
+    )
+    return list(dict.fromkeys(filter(None, found)))

@@ -1,0 +1,129 @@
+"""Why the driver does not serve the cards. One cause hides the next, so only the first is told."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from gpurig.catalog import Catalog, names
+from gpurig.diagnosis.explain import explain
+from gpurig.diagnosis.inspection import Inspection
+from gpurig.errors import Problem
+from gpurig.solver import rules
+from gpurig.survey.machine import installed_modules
+from gpurig.text import listed
+from gpurig.versions import major
+
+APPLY = "`gpurig apply` installs the right one."
+
+
+def problems(seen: Inspection, catalog: Catalog) -> Iterator[Problem | None]:
+    host = seen.host
+    used = {card.pci_id for card in seen.cards}
+    silent = [card for card in host.cards if card.pci_id in used and card.address not in host.answering]
+    if not seen.cards:
+        yield _no_card(seen)
+    elif silent or not host.cards:
+        yield next(filter(None, _causes(seen, catalog)), None)
+    else:
+        yield _mismatch(seen)
+
+
+def _no_card(seen: Inspection) -> Problem | None:
+    host = seen.host
+    if host.cards:
+        # A card that is newer than the catalog, and works, is no problem.
+        return None if host.answering else names.unknown_card(host.cards[0].pci_id)
+    if host.outer_driver:
+        fix = "Update the NVIDIA driver of the outer machine (Windows, for WSL2). Install none in here."
+        return Problem("card-not-answering", "The outer machine's driver shows no card in here.", fix)
+    what = "Every NVIDIA card is bound to vfio-pci, for a VM." if host.devices else "There is no NVIDIA card here."
+    return Problem("no-gpu", what, "Check `lspci -nn -d 10de:`. A VM needs the card passed through.")
+
+
+def _causes(seen: Inspection, catalog: Catalog) -> Iterator[Problem | None]:
+    host, driver = seen.host, seen.driver
+    if host.in_container and not host.outer_driver and not seen.rehearsal:
+        fix = "Start it with `--gpus all` (Docker) or `--device nvidia.com/gpu=all` (Podman). Install no driver in it."
+        yield Problem("container-runtime", "This container was started without the GPU: it has no /dev/nvidiactl.", fix)
+    version = driver or next((package.driver_version for package in host.driver_packages()), None)
+    if version is None:
+        yield Problem("driver-missing", "No NVIDIA driver is installed.", APPLY)
+        return
+    for card in seen.cards:
+        misfit = rules.driver_knows_card(catalog, version, card) or rules.modules_serve_card(
+            installed_modules(host), card
+        )
+        yield misfit and replace(misfit, fix=f"{misfit.fix} {APPLY}")
+    yield _mismatch(seen)
+    if driver is None:
+        yield Problem("library-not-found", f"Driver {version} is installed without its libcuda.so.1.", APPLY)
+    if not host.loaded_driver and not host.outer_driver:
+        yield _not_built(seen)
+        yield _rejected_by_secure_boot(seen)
+    for holder in {card.driver for card in host.cards} - {None, "nvidia"}:
+        yield Problem(
+            "nouveau-loaded",
+            f"The kernel driver {holder} holds the card, so NVIDIA's cannot.",
+            f"Put `blacklist {str(holder).lower().replace('novacore', 'nova_core')}` in a file under /etc/modprobe.d, "
+            "rebuild the initramfs (`update-initramfs -u` or `dracut -f`), and reboot.",
+        )
+    if not seen.rehearsal:
+        log = seen.lines("kernel log")
+        yield next(iter(explain("\n".join(log).encode(), catalog)), None) if log else None
+        state = "does not answer for every card" if host.loaded_driver else "is built but not loaded"
+        fix = "Run `sudo modprobe nvidia && nvidia-smi`, and give `sudo dmesg` to `gpurig explain`."
+        yield Problem("card-not-answering", f"Driver {version} {state}.", fix, evidence=tuple(log[-3:]))
+
+
+def _mismatch(seen: Inspection) -> Problem | None:
+    host = seen.host
+    if host.loaded_driver and host.libcuda and host.loaded_driver != host.libcuda:
+        if host.outer_driver:
+            fix = "Remove the driver packages from this image: the outer machine supplies the libraries."
+        else:
+            fix = (
+                "Reboot, to load the module that matches. Then hold the driver's packages against unattended upgrades."
+            )
+        message = f"Kernel module {host.loaded_driver} is loaded, but the driver's libraries are {host.libcuda}."
+        return Problem("driver-library-mismatch", message, fix)
+    modules = {p.driver_version for p in host.driver_packages() if re.search("dkms|kmod", p.name) and p.driver_version}
+    if host.libcuda and modules and not host.answering and major(host.libcuda) not in map(major, modules):
+        message = f"The packaged kernel module is {listed(sorted(modules))}, but libcuda is {host.libcuda}."
+        return Problem("driver-library-mismatch", message, f"Keep the packages of one branch only. {APPLY}")
+    return None
+
+
+def _not_built(seen: Inspection) -> Problem | None:
+    host = seen.host
+    # A container runs another machine's kernel, so there any kernel's module and headers count.
+    if host.built_for if host.in_container else host.kernel in host.built_for:
+        return None
+    kernel = "any kernel" if host.in_container else f"the running kernel, {host.kernel}"
+    if not any(host.in_container or f"/{host.kernel}/" in path for path in seen.lines("headers")):
+        install = "apt-get install linux-headers-" if "dpkg" in host.packages else "dnf install kernel-devel-"
+        package = "amd64" if host.in_container else host.kernel
+        fix = f"sudo {install}{package} && sudo dkms autoinstall"
+        return Problem(
+            "module-not-built", f"There is no NVIDIA module, and no headers to build one, for {kernel}.", fix
+        )
+    fix = "Run `sudo dkms autoinstall`; if it fails, give its make.log to `gpurig explain`."
+    if not seen.lines("dkms"):
+        fix = f"This driver does not use DKMS, so each new kernel needs it installed again. {APPLY}"
+    evidence = tuple(seen.lines("build log"))
+    return Problem("module-not-built", f"There is no NVIDIA module for {kernel}.", fix, evidence=evidence)
+
+
+def _rejected_by_secure_boot(seen: Inspection) -> Problem | None:
+    log = seen.lines("kernel log")
+    # A module that got as far as speaking was let in.
+    if "".join(seen.lines("secure boot")).strip() != "1" or seen.host.in_container or "NVRM" in "".join(log):
+        return None
+    key = "/var/lib/shim-signed/mok/MOK.der" if seen.host.os.startswith("ubuntu") else "/var/lib/dkms/mok.pub"
+    return Problem(
+        "secure-boot",
+        "Secure Boot is on, and the NVIDIA module is built but not loaded: most likely its key is not enrolled.",
+        f"`sudo modprobe nvidia` confirms it with 'Key was rejected'. Run `sudo mokutil --import {key}`, reboot, "
+        "and choose Enroll MOK at the console.",
+        evidence=tuple(log[-2:]),
+    )

@@ -1,0 +1,126 @@
+"""Why an environment's frameworks do not use the cards. What was measured outranks the catalog."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from gpurig.catalog import Catalog
+from gpurig.catalog.records import Build
+from gpurig.diagnosis.findings.advice import with_working_versions
+from gpurig.diagnosis.findings.libraries import cudnn_misfit
+from gpurig.diagnosis.inspection import Environment, Inspection
+from gpurig.errors import Problem
+from gpurig.solver import rules
+from gpurig.solver.packages import framework_of
+from gpurig.versions import at_least, dotted, major, parts, shorten
+
+
+def problems(seen: Inspection, catalog: Catalog) -> Iterator[Problem | None]:
+    for environment in seen.environments:
+        for problem in filter(None, _environment(seen, catalog, environment)):
+            yield replace(problem, message=f"In {environment.name}: {problem.message}")
+
+
+def frameworks(environment: Environment, catalog: Catalog) -> dict[str, str]:
+    """The version of each framework, by its import name."""
+    found: dict[str, str] = {}
+    for package, version in environment.packages.items():
+        framework = framework_of(package.removesuffix("-cpu"), catalog)
+        if framework and package not in framework.companions:
+            found.setdefault(framework.name, version)
+    return found
+
+
+def _environment(seen: Inspection, catalog: Catalog, env: Environment) -> Iterator[Problem | None]:
+    if env.error:
+        fix = "Make it again; `gpurig apply` restores one of its own."
+        yield Problem("broken-environment", f"{env.python} does not run: {env.error}", fix)
+    for name, version in frameworks(env, catalog).items():
+        build = _record(catalog, env, name, version)
+        if misfit := next(filter(None, _misfits(seen, catalog, env, name, version, build)), None):
+            yield with_working_versions(misfit, seen, catalog, framework=name, python=env.version)
+        elif build:
+            yield _numpy(env, build)
+            yield from _libraries(seen, catalog, env, build)
+    for package, version in env.packages.items():
+        if package.startswith("nvidia-cudnn"):
+            yield cudnn_misfit(seen, catalog, version, f"{package} {version}")
+    architectures = ";".join(sorted({dotted(card.capability) for card in seen.cards}))
+    for path in env.cpu_extensions if env.torch_cuda else ():
+        fix = (
+            f"Delete its build/ folder, and install it again with FORCE_CUDA=1 TORCH_CUDA_ARCH_LIST='{architectures}'."
+        )
+        yield Problem("extension-without-cuda", f"{path} was built without its CUDA kernels.", fix)
+
+
+def _record(catalog: Catalog, env: Environment, name: str, version: str) -> Build | None:
+    """The catalog's word on this build, for what cannot be measured."""
+    series = [b for b in catalog.builds if b.name == name and shorten(b.version, 2) == shorten(version, 2)]
+    cuda_majors = {package.rpartition("cuda")[2][:2] for package in env.packages if package.startswith(name)}
+    if name == "torch":
+        series = [build for build in series if build.cuda == env.torch_cuda]
+    elif name in ("jax", "cupy"):
+        series = [build for build in series if str(major(build.cuda)) in cuda_majors]
+    return min(series, key=lambda build: parts(build.version) != parts(version), default=None)
+
+
+def _misfits(
+    seen: Inspection, catalog: Catalog, env: Environment, name: str, version: str, build: Build | None
+) -> Iterator[Problem | None]:
+    what, code = f"{name} {version}", env.code.get(name)
+    has_plugin = name == "jax" and any(package.startswith("jax-cuda") for package in env.packages)
+    if code and not (code.sass or code.ptx or has_plugin):
+        yield Problem("cpu-only-build", f"{what} was built without CUDA.", "Install a CUDA build.")
+    # JAX compiles most of its kernels at run time.
+    if code and (code.sass or code.ptx) and name != "jax":
+        yield rules.for_every(seen.cards, lambda card: rules.code_runs_on_card(code.sass, code.ptx, card, what))
+    cuda = catalog.series.get(str(env.torch_cuda if name == "torch" else build and build.cuda))
+    if cuda:
+        # With no card, a stray driver's version says nothing.
+        yield rules.driver_runs_cuda(seen.driver, cuda, what) if seen.cards else None
+    if cuda and build:
+        measured = replace(build, sass=code.sass, ptx=code.ptx) if code and code.sass else build
+        for card in seen.cards:
+            problem = rules.build_runs_on_card(measured, cuda, card)
+            yield problem if problem and problem.certain else None
+            yield rules.driver_compiles_ptx(seen.driver, measured, cuda, card)
+
+
+def _numpy(env: Environment, build: Build) -> Problem | None:
+    numpy = env.packages.get("numpy", "0")
+    # TensorFlow states its cap itself from 2.12 on, and takes NumPy 2 from 2.18.
+    needs_1 = "numpy<2" in (*build.needs, *build.caps) or (
+        build.name == "tensorflow" and not at_least(build.version, "2.18")
+    )
+    if not needs_1 or not at_least(numpy, "2"):
+        return None
+    message = f"{build.name} {build.version} was built for NumPy 1, and NumPy {numpy} is installed."
+    return Problem("numpy-abi", message, f"{env.python} -m pip install 'numpy<2'")
+
+
+def _libraries(seen: Inspection, catalog: Catalog, env: Environment, build: Build) -> Iterator[Problem | None]:
+    on_path = next(
+        (each for each in seen.libraries if build.cudnn and each.name == f"libcudnn.so.{major(build.cudnn)}"), None
+    )
+    has_wheels = any(package.startswith("nvidia-cudnn") for package in env.packages)
+    if build.runtime == "bundled" or has_wheels:
+        if has_wheels and on_path and on_path.found_by == "LD_LIBRARY_PATH" and on_path.version.count("."):
+            problem = rules.cudnn_serves_build(on_path.version, build)
+            yield problem and replace(
+                problem, fix=f"Take {on_path.folder} out of LD_LIBRARY_PATH: it hides the wheel's own."
+            )
+        return
+    cudart = "11.0" if major(build.cuda) == 11 else build.cuda if major(build.cuda) < 11 else major(build.cuda)
+    needed = {f"libcudart.so.{cudart}": f"CUDA {build.cuda}"}
+    needed |= {f"libcudnn.so.{major(build.cudnn)}": f"cuDNN {shorten(build.cudnn, 2)}"} if build.cudnn else {}
+    for soname, product in needed.items():
+        if soname not in env.loadable:
+            fix = f"Install {product} and put it on this Python's library path, as `gpurig apply` does."
+            if build.runtime == "wheels":
+                fix = f"{env.python} -m pip install '{build.requirement.format(version=build.version)}'"
+            message = f"{build.name} {build.version} needs {soname} ({product}), which this Python cannot load."
+            yield Problem("library-not-found", message, fix)
+    if on_path and on_path.version.count("."):
+        yield rules.cudnn_serves_build(on_path.version, build) or cudnn_misfit(
+            seen, catalog, on_path.version, f"cuDNN {on_path.version} at {on_path.path}"
+        )

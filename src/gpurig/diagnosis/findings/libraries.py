@@ -1,0 +1,94 @@
+"""What this user's programs would really load and compile with."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from gpurig.catalog import Catalog
+from gpurig.diagnosis.findings.advice import with_working_versions
+from gpurig.diagnosis.inspection import Inspection, Library, Toolkit
+from gpurig.errors import Problem
+from gpurig.solver import rules
+from gpurig.versions import at_least, major
+
+
+def problems(seen: Inspection, catalog: Catalog) -> Iterator[Problem | None]:
+    yield hidden_cards(seen)
+    # Most programs open the first name; Numba and a few others try the second before it.
+    for name in ("libcuda.so.1", "libcuda.so"):
+        library = next((each for each in seen.libraries if each.name == name), None)
+        if library and (problem := _shadowing(seen, library)):
+            yield problem
+            break
+    for toolkit in seen.toolkits:
+        if toolkit.on_path:
+            yield _toolkit(seen, catalog, toolkit)
+    cudnn = seen.picked("libcudnn.so")
+    if cudnn and cudnn.version.count(".") and not seen.environments:
+        yield cudnn_misfit(seen, catalog, cudnn.version, f"cuDNN {cudnn.version} at {cudnn.path}")
+
+
+def hidden_cards(seen: Inspection) -> Problem | None:
+    value = seen.variables.get("CUDA_VISIBLE_DEVICES")
+    if value is None:
+        return None
+    # CUDA stops reading at the first entry that names no device.
+    first = value.split(",")[0].strip()
+    if first.startswith(("GPU-", "MIG-")) or (first.isdecimal() and int(first) < max(1, len(seen.host.cards))):
+        return None
+    message = f"CUDA_VISIBLE_DEVICES is {value!r}, which hides every card from CUDA. nvidia-smi ignores it."
+    return Problem("cards-hidden", message, "`unset CUDA_VISIBLE_DEVICES`, and remove it from where it is set.")
+
+
+def cudnn_misfit(seen: Inspection, catalog: Catalog, version: str, what: str) -> Problem | None:
+    builds = list(filter(None, (catalog.cudnn_build(version, cuda) for cuda in {c.cuda_major for c in catalog.cudnn})))
+    same = [build for build in builds if at_least(build.version, ".".join(version.split(".")[:2]))] or builds
+    cudnn = min(same, key=lambda build: build.min_capability, default=None)
+    problem = rules.for_every(seen.cards, lambda card: rules.cudnn_has_card(cudnn, card, what)) if cudnn else None
+    if problem is None:
+        return None
+    lowest = min(card.capability for card in seen.cards)
+    last = [each.version for each in catalog.cudnn if each.min_capability <= lowest]
+    return replace(problem, fix=f"Use cuDNN {last[-1]} or older.") if last else problem
+
+
+def _shadowing(seen: Inspection, library: Library) -> Problem | None:
+    driver = seen.host.loaded_driver or seen.host.libcuda
+    # NVIDIA's forward-compatibility package is a newer libcuda on purpose.
+    is_compat = driver and "/compat" in library.real and at_least(library.version, driver)
+    is_other = driver and library.version.count(".") and major(library.version) > 1 and library.version != driver
+    if library.is_stub:
+        what = "a stub for linking, which finds no card"
+    elif is_other and not is_compat and library.version != seen.host.libcuda:
+        what = f"of driver {library.version}, not {driver}"
+    else:
+        return None
+    if library.found_by == "LD_LIBRARY_PATH":
+        fix = f"Take {library.folder} out of LD_LIBRARY_PATH."
+    else:
+        fix = (
+            f"Take {library.folder} out of /etc/ld.so.conf.d (or delete a link made by hand), and run `sudo ldconfig`."
+        )
+    message = f"Programs get {library.path}, through {library.found_by}. It is {what}."
+    return Problem("library-shadowed", message, fix, evidence=(f"{library.path} -> {library.real}",))
+
+
+def _toolkit(seen: Inspection, catalog: Catalog, toolkit: Toolkit) -> Problem | None:
+    cuda = catalog.series.get(toolkit.version)
+    if cuda is None:
+        return None
+    evidence = tuple(filter(None, [f"{toolkit.nvcc} is first on PATH", toolkit.complaint]))
+    # An nvcc that predates a card's minor version still builds code that runs on it.
+    lacking = [
+        card for card in seen.cards if not cuda.sm_min <= card.capability or card.capability // 10 > cuda.sm_max // 10
+    ]
+    problem = rules.for_every(lacking, lambda card: rules.toolkit_targets_card(cuda, card))
+    if problem := problem or rules.driver_runs_cuda(seen.driver, cuda, f"What CUDA {cuda.version} builds"):
+        return replace(with_working_versions(problem, seen, catalog, cuda="auto"), evidence=evidence)
+    gcc = toolkit.gcc or next(iter(seen.lines("gcc")), None)
+    problem = rules.toolkit_accepts_gcc(cuda, gcc) if gcc else None
+    if problem is None and toolkit.complaint:
+        fix = f"Install g++ {cuda.gcc_safe or cuda.gcc_max}, and give it to nvcc with -ccbin."
+        code = "gcc-too-new" if "unsupported" in toolkit.complaint else "compiler-missing"
+        problem = Problem(code, f"The nvcc of CUDA {cuda.version} has no host compiler that it can use.", fix)
+    return problem and replace(problem, evidence=evidence)

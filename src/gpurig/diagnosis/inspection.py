@@ -1,0 +1,122 @@
+"""Everything that doctor learns of a host, and the pure parsers for it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import msgspec
+
+from gpurig.catalog.records import Gpu
+from gpurig.errors import InputError
+from gpurig.scripts import sections
+from gpurig.survey import Host
+
+
+@dataclass(frozen=True)
+class Library:
+    path: str
+    real: str
+    # "LD_LIBRARY_PATH" or "ld.so.cache".
+    found_by: str
+    version: str = ""
+    is_stub: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    nvcc: str
+    version: str
+    on_path: bool = False
+    # The major version of the compiler that this nvcc takes, and what nvcc had against it.
+    gcc: str | None = None
+    complaint: str = ""
+
+
+class Code(msgspec.Struct, frozen=True):
+    sass: tuple[int, ...] = ()
+    ptx: tuple[int, ...] = ()
+
+
+class Environment(msgspec.Struct, frozen=True):
+    name: str = ""
+    python: str = ""
+    version: str = ""
+    packages: dict[str, str] = {}
+    in_user_site: bool = False
+    torch_cuda: str | None = None
+    code: dict[str, Code] = {}
+    loadable: tuple[str, ...] = ()
+    cpu_extensions: tuple[str, ...] = ()
+    # Why it could not be read.
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Inspection:
+    host: Host
+    cards: tuple[Gpu, ...] = ()
+    rehearsal: bool = False
+    variables: Mapping[str, str] = field(default_factory=dict)
+    # In the order that the dynamic linker tries them.
+    libraries: tuple[Library, ...] = ()
+    toolkits: tuple[Toolkit, ...] = ()
+    environments: tuple[Environment, ...] = ()
+    # The lines of inspect.sh's other sections.
+    raw: Mapping[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def driver(self) -> str | None:
+        return self.host.libcuda or self.host.loaded_driver
+
+    def lines(self, section: str) -> list[str]:
+        return self.raw.get(section, [])
+
+    def picked(self, start: str) -> Library | None:
+        return next((library for library in self.libraries if library.name.startswith(start)), None)
+
+
+def libraries(found: Mapping[str, list[str]]) -> Iterator[Library]:
+    for line in found.get("libraries", []):
+        if len(fields := line.split("|")) == 5:
+            found_by, kind, header_version, path, real = fields
+            suffix = re.search(r"\.so\.([\d.]+)$", real)
+            yield Library(path, real, found_by, header_version or (suffix[1] if suffix else ""), kind == "stub")
+
+
+def toolkits(found: Mapping[str, list[str]]) -> list[Toolkit]:
+    by_real_path: dict[str, Toolkit] = {}
+    for name, lines in found.items():
+        said = dict(line.partition(" ")[::2] for line in lines)
+        if name.startswith("nvcc ") and "version" in said:
+            complaint = next((line.strip() for line in lines if re.search("unsupported GNU|No such file", line)), "")
+            toolkit = Toolkit(name.removeprefix("nvcc "), said["version"], "picked" in said, said.get("gcc"), complaint)
+            by_real_path.setdefault(said.get("real", name), toolkit)
+    return list(by_real_path.values())
+
+
+def environments(output: str, names: Mapping[str, str], required: tuple[str, ...]) -> Iterator[Environment]:
+    """`names` maps each path that was asked about to its name. One that is `required` must exist."""
+    seen = set()
+    for given, lines in sections(output).items():
+        if not lines and given in required:
+            raise InputError(
+                f"--python {given}: no interpreter there.", "Give a venv, a conda environment or a python."
+            )
+        python, report = [*lines, "", ""][:2]
+        try:
+            environment = msgspec.json.decode(report, type=Environment)
+        except msgspec.DecodeError:
+            environment = Environment(error=report or "it is missing or printed nothing")
+        # The python on PATH is of interest only with a framework in it.
+        is_idle = given == "python3" and given not in required and not environment.packages.keys() - {"numpy"}
+        if not is_idle and (python or given) not in seen:
+            seen.add(python or given)
+            yield msgspec.structs.replace(environment, name=names.get(given, python), python=python or given)

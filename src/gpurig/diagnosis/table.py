@@ -1,0 +1,59 @@
+"""What a host has, as rows of what, which, and a remark."""
+
+from collections.abc import Iterator
+
+from gpurig.catalog import Catalog
+from gpurig.diagnosis.inspection import Inspection
+from gpurig.survey.machine import installed_modules
+from gpurig.versions import dotted
+
+Row = tuple[str, str, str]
+# With less than this free, frameworks run out of memory as they start.
+FULL_MIB = 500
+
+
+def rows(seen: Inspection, catalog: Catalog) -> Iterator[Row]:
+    host = seen.host
+    yield "system", host.os_name, f"kernel {host.kernel}{', in a container' if host.in_container else ''}"
+    yield from _cards(seen, catalog)
+    state = "loaded" if host.loaded_driver else "not loaded"
+    owner = "; it belongs to the outer machine" if host.outer_driver else ""
+    yield (
+        "driver",
+        seen.driver or "none",
+        f"{installed_modules(host) or 'kernel'} module {state}{owner}" if seen.driver else "",
+    )
+    for toolkit in seen.toolkits:
+        why = "first on PATH" if toolkit.on_path else "not on PATH"
+        yield "nvcc", f"CUDA {toolkit.version}", f"{toolkit.nvcc}: {why}; takes GCC {toolkit.gcc or 'none'}"
+    yield "gcc", next(iter(seen.lines("gcc")), "none"), ""
+    for start in ("libcuda.so.1", "libcudart.so", "libcudnn.so"):
+        yield _library(seen, start)
+    for env in seen.environments:
+        packages = ", ".join(f"{name} {version}" for name, version in sorted(env.packages.items()))
+        yield (
+            "environment",
+            env.name,
+            f"Python {env.version}; {packages or 'no framework'}" if env.version else "broken",
+        )
+
+
+def _cards(seen: Inspection, catalog: Catalog) -> Iterator[Row]:
+    free = dict(line.lower()[4:].partition(", ")[::2] for line in seen.lines("memory"))
+    for device in seen.host.devices:
+        gpu = catalog.by_pci_id.get(device.pci_id)
+        kind = f"{gpu.architecture}, capability {dotted(gpu.capability)}" if gpu else "not in the catalog"
+        state = "answers" if device.address in seen.host.answering else f"held by {device.driver or 'no driver'}"
+        if (left := free.get(device.address, "")).isdecimal() and int(left) < FULL_MIB:
+            state += f"; only {left} MiB free, so out-of-memory errors are not-a-stack-problem"
+        yield "card", gpu.name if gpu else device.pci_id, f"{device.pci_id} at {device.address}; {kind}; {state}"
+
+
+def _library(seen: Inspection, start: str) -> Row:
+    name = start.partition(".")[0]
+    library = seen.picked(start)
+    if library is None:
+        return name, "none", "" if name == "libcuda" else "not on the library path; an environment may bring its own"
+    hidden = {each.real for each in seen.libraries if each.name == library.name} - {library.real}
+    ahead = f", ahead of {', '.join(sorted(hidden))}" if hidden else ""
+    return name, "stub" if library.is_stub else library.version, f"{library.path}: first in {library.found_by}{ahead}"
