@@ -1,0 +1,32 @@
+"""The cause and fix for a pasted log: known messages say what went wrong, and the solver what would work."""
+
+from dataclasses import dataclass
+
+from gpurig.catalog import Catalog
+from gpurig.diagnosis.explain.facts import FactReader, Facts
+from gpurig.diagnosis.explain.messages import MessageFinder
+from gpurig.diagnosis.explain.pages import MAX_BYTES, pages
+from gpurig.diagnosis.explain.ranking import rank
+from gpurig.errors import Problem
+
+__all__ = ["MAX_BYTES", "Reading", "explain", "read"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    problems: list[Problem]
+    facts: Facts
+
+
+def read(data: bytes, catalog: Catalog) -> Reading:
+    finder, reader = MessageFinder(), FactReader()
+    for page in pages(data):
+        finder.read(page)
+        reader.read(page)
+    facts = reader.facts(catalog)
+    return Reading(rank(finder.sightings(), facts, catalog), facts)
+
+
+def explain(data: bytes, catalog: Catalog) -> list[Problem]:
+    """Most likely first, and empty for unknown text. A cause that is one of several is not `certain`."""
+    return read(data, catalog).problems

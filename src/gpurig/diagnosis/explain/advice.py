@@ -1,0 +1,77 @@
+"""Put a text's facts to the solver: what cannot work, and what would."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from gpurig.catalog import Catalog
+from gpurig.diagnosis.explain.facts import Facts
+from gpurig.errors import InputError, Problem, Refusal
+from gpurig.solver.combination import Combination, witness
+from gpurig.stack import Stack
+from gpurig.text import listed
+
+_DRIVER_CODES = {"driver-dropped-gpu", "driver-too-old", "open-module-required", "open-module-unsupported"}
+_BUILD_CODES = {"arch-not-in-build", "cpu-only-build", "library-not-found", "cudnn-mismatch", "driver-too-old"}
+_TOOLKIT_CODES = {"gcc-too-new", "glibc-too-new", "toolkit-lacks-arch"}
+
+
+def conflicts(facts: Facts, catalog: Catalog, suspected: set[str]) -> dict[str, Problem]:
+    found: dict[str, Problem] = {}
+    for given, codes in _questions(facts, suspected):
+        try:
+            witness(catalog, given)
+        except Refusal as refusal:
+            found = {each.code: each for each in refusal.problems if each.certain and each.code in codes} | found
+        except InputError:
+            continue
+    return found
+
+
+def _questions(facts: Facts, suspected: set[str]) -> Iterator[tuple[Combination, set[str]]]:
+    if facts.gpus and (facts.driver or facts.modules):
+        yield Combination(facts.gpus, driver=facts.driver, modules=facts.modules), _DRIVER_CODES
+    for framework in facts.frameworks:
+        if "==" in framework and (facts.gpus or facts.driver or suspected):
+            codes = {"arch-not-in-build", "driver-too-old", "cpu-only-build"}
+            yield Combination(facts.gpus, driver=facts.driver, frameworks=(framework,)), codes
+    # Wheels bring their own CUDA, so an ill-fitting toolkit matters only where a message points at it.
+    if facts.cuda and (codes := suspected & {*_TOOLKIT_CODES, "driver-too-old"}):
+        yield Combination(facts.gpus, cuda=facts.cuda), codes
+        yield Combination(cuda=facts.cuda, gcc=facts.gcc), codes
+        yield Combination(cuda=facts.cuda, driver=facts.driver), codes
+
+
+def what_works(code: str, facts: Facts, catalog: Catalog) -> str:
+    """A sentence that names working versions, or nothing where the text says too little."""
+    if code == "gcc-too-new" and (newest := facts.gcc_max):
+        return f"This nvcc works with GCC {newest}: `-ccbin g++-{newest}`."
+    series = catalog.series.get(facts.driver_cuda or "")
+    driver = facts.driver or (series.min_driver if series else None)
+    cards = listed(f"the {card.name}" for card in facts.gpus)
+    if code in _BUILD_CODES and facts.frameworks and (facts.gpus or driver):
+        name = facts.frameworks[0].partition("==")[0]
+        # Keeping the driver is the smaller change.
+        for kept in dict.fromkeys([driver, None] if facts.gpus else [driver]):
+            if stack := _solved(catalog, Combination(facts.gpus, driver=kept, frameworks=(name,))):
+                env = stack.environments[0]
+                build = f"{name} {env.frameworks[0].version}+{env.frameworks[0].variant}"
+                on = f"{cards} with " if facts.gpus else ""
+                return f"What works on {on}{_driver(stack)}: {build} on Python {env.python.version}."
+    if facts.gpus and code in _DRIVER_CODES and (stack := _solved(catalog, Combination(facts.gpus))):
+        return f"What works on {cards}: {_driver(stack)}."
+    if facts.gpus and code in {*_TOOLKIT_CODES, "arch-not-in-build"}:
+        stack = _solved(catalog, Combination(facts.gpus, driver=driver, cuda=">=1"))
+        if stack and (cuda := stack.toolchain.cuda):
+            targets = listed(dict.fromkeys(f"sm_{card.capability}" for card in facts.gpus))
+            return f"What works on {cards}: CUDA {cuda.version}, building for {targets}."
+    return ""
+
+
+def _solved(catalog: Catalog, given: Combination) -> Stack | None:
+    with suppress(Refusal):
+        return witness(catalog, given)
+    return None
+
+
+def _driver(stack: Stack) -> str:
+    return f"driver {stack.driver.branch}" if stack.driver else "this driver"
