@@ -112,8 +112,8 @@ class Build(Record, frozen=True):
     runtime: Literal["bundled", "wheels", "host"] = "bundled"
     glibc: Version = "2.17"
     avx: bool = False
-    # Earlier patch releases of the series were built the same way.
-    covers_series: bool = False
+    # The releases from this one up to `version` use the same CUDA and cuDNN, and are taken to be built alike.
+    since: Version | None = None
     companions: dict[str, str] = {}
     pythons_without_companions: tuple[Version, ...] = ()
     # Needed but not declared by the wheel; and limits on what it does declare.

@@ -31,7 +31,7 @@ class FrameworkWish:
         return " with ".join(self.texts)
 
     def builds(self, catalog: Catalog) -> list[Build]:
-        builds = [self._at_pinned_patch(build) for build in catalog.builds if build.name == self.name]
+        builds = [self._at_pinned_release(build) for build in catalog.builds if build.name == self.name]
         return [build for build in builds if self.variants <= {build.variant} and self._admits(build)]
 
     def _admits(self, build: Build) -> bool:
@@ -40,13 +40,14 @@ class FrameworkWish:
             requirement.specifier.contains(f"{versions[name]}+{build.variant}") for name, requirement in self.limits
         )
 
-    def _at_pinned_patch(self, build: Build) -> Build:
+    def _at_pinned_release(self, build: Build) -> Build:
         pins = [s.version for name, r in self.limits for s in r.specifier if s.operator == "==" and name == self.name]
-        for pin in pins if build.covers_series else ():
-            patch = shorten(f"{pin.split('+')[0]}.0", 3)
-            same_series = re.fullmatch(r"[\d.]+", patch) and shorten(patch, 2) == shorten(build.version, 2)
-            if same_series and not at_least(patch, build.version):
-                return replace(build, version=patch, verified=False, unverified=(*build.unverified, "patch release"))
+        for pin in pins:
+            release = shorten(f"{pin.split('+')[0]}.0", 3)
+            is_covered = build.since and re.fullmatch(r"[\d.]+", release) and at_least(release, build.since)
+            if is_covered and not at_least(release, build.version):
+                doubt = f"taken to be built like {build.version}"
+                return replace(build, version=release, verified=False, unverified=(*build.unverified, doubt))
         return build
 
 

@@ -4,7 +4,10 @@
 umask 022
 mkdir -p /run/gpurig
 cd /run/gpurig || exit
+# Any user who could open the lock could hold it.
+umask 077
 exec 9>lease.lock
+umask 022
 flock 9
 pid=0 run=
 [ ! -s lease ] || read -r pid run <lease
