@@ -26,7 +26,8 @@ def frameworks(environment: Environment, catalog: Catalog) -> dict[str, str]:
     found: dict[str, str] = {}
     for package, version in environment.packages.items():
         framework = framework_of(package.removesuffix("-cpu"), catalog)
-        if framework and package not in framework.companions:
+        # Plain onnxruntime is meant for the CPU, and many packages bring it along; the GPU's is onnxruntime-gpu.
+        if framework and package not in (*framework.companions, "onnxruntime"):
             found.setdefault(framework.name, version)
     return found
 
