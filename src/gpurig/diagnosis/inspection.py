@@ -10,6 +10,7 @@ from gpurig.catalog.records import Gpu
 from gpurig.errors import InputError
 from gpurig.scripts import sections
 from gpurig.survey import Host
+from gpurig.versions import parts
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,20 @@ class Inspection:
     @property
     def driver(self) -> str | None:
         return self.host.libcuda or self.host.loaded_driver
+
+    @property
+    def compat(self) -> Library | None:
+        """NVIDIA's forward-compatible libcuda, if programs get it: it is newer than the driver on purpose."""
+        library, driver = self.picked("libcuda.so.1"), self.host.loaded_driver or self.host.libcuda
+        if not library or not driver or parts(library.version)[:1] <= parts(driver)[:1]:
+            return None
+        # The container runtime mounts it among the driver's own libraries.
+        return library if "/compat" in library.real or self.host.outer_driver else None
+
+    @property
+    def libcuda(self) -> str | None:
+        """The driver version that decides which CUDA runs."""
+        return self.compat.version if self.compat else self.driver
 
     def lines(self, section: str) -> list[str]:
         return self.raw.get(section, [])

@@ -58,9 +58,9 @@ def _causes(seen: Inspection, catalog: Catalog) -> Iterator[Problem | None]:
     yield _mismatch(seen)
     if driver is None:
         yield Problem("library-not-found", f"Driver {version} is installed without its libcuda.so.1.", APPLY)
-    if not host.loaded_driver and not host.outer_driver:
+    is_unloaded = not host.loaded_driver and not host.outer_driver
+    if is_unloaded:
         yield _not_built(seen)
-        yield _rejected_by_secure_boot(seen)
     for holder in {card.driver for card in host.cards} - {None, "nvidia"}:
         yield Problem(
             "nouveau-loaded",
@@ -68,6 +68,8 @@ def _causes(seen: Inspection, catalog: Catalog) -> Iterator[Problem | None]:
             f"Put `blacklist {str(holder).lower().replace('novacore', 'nova_core')}` in a file under /etc/modprobe.d, "
             "rebuild the initramfs (`update-initramfs -u` or `dracut -f`), and reboot.",
         )
+    if is_unloaded:
+        yield _rejected_by_secure_boot(seen)
     if not seen.rehearsal:
         log = seen.lines("kernel log")
         yield next(iter(explain("\n".join(log).encode(), catalog)), None) if log else None
@@ -78,7 +80,8 @@ def _causes(seen: Inspection, catalog: Catalog) -> Iterator[Problem | None]:
 
 def _mismatch(seen: Inspection) -> Problem | None:
     host = seen.host
-    if host.loaded_driver and host.libcuda and host.loaded_driver != host.libcuda:
+    is_compat = seen.compat and seen.compat.version == host.libcuda
+    if host.loaded_driver and host.libcuda and host.loaded_driver != host.libcuda and not is_compat:
         if host.outer_driver:
             fix = "Remove the driver packages from this image: the outer machine supplies the libraries."
         else:

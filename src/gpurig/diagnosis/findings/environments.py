@@ -76,15 +76,15 @@ def _misfits(
     if code and (code.sass or code.ptx) and name != "jax":
         yield rules.for_every(seen.cards, lambda card: rules.code_runs_on_card(code.sass, code.ptx, card, what))
     cuda = catalog.series.get(str(env.torch_cuda if name == "torch" else build and build.cuda))
-    if cuda:
-        # With no card, a stray driver's version says nothing.
-        yield rules.driver_runs_cuda(seen.driver, cuda, what) if seen.cards else None
+    # With no card, a stray driver's version says nothing.
+    if cuda and seen.cards:
+        yield rules.driver_runs_cuda(seen.libcuda, cuda, what)
     if cuda and build:
         measured = replace(build, sass=code.sass, ptx=code.ptx) if code and code.sass else build
         for card in seen.cards:
             problem = rules.build_runs_on_card(measured, cuda, card)
             yield problem if problem and problem.certain else None
-            yield rules.driver_compiles_ptx(seen.driver, measured, cuda, card)
+            yield rules.driver_compiles_ptx(seen.libcuda, measured, cuda, card)
 
 
 def _numpy(env: Environment, build: Build) -> Problem | None:

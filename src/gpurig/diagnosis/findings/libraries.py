@@ -54,11 +54,12 @@ def cudnn_misfit(seen: Inspection, catalog: Catalog, version: str, what: str) ->
 
 def _shadowing(seen: Inspection, library: Library) -> Problem | None:
     driver = seen.host.loaded_driver or seen.host.libcuda
-    # NVIDIA's forward-compatibility package is a newer libcuda on purpose.
-    is_compat = driver and "/compat" in library.real and at_least(library.version, driver)
+    is_compat = seen.compat and library.real == seen.compat.real
     is_other = driver and library.version.count(".") and major(library.version) > 1 and library.version != driver
     if library.is_stub:
         what = "a stub for linking, which finds no card"
+    elif is_compat and any("GeForce" in card.name for card in seen.cards):
+        what = "NVIDIA's forward-compatible libcuda, which gives error 804 on a GeForce card"
     elif is_other and not is_compat and library.version != seen.host.libcuda:
         what = f"of driver {library.version}, not {driver}"
     else:
@@ -83,7 +84,7 @@ def _toolkit(seen: Inspection, catalog: Catalog, toolkit: Toolkit) -> Problem | 
         card for card in seen.cards if not cuda.sm_min <= card.capability or card.capability // 10 > cuda.sm_max // 10
     ]
     problem = rules.for_every(lacking, lambda card: rules.toolkit_targets_card(cuda, card))
-    if problem := problem or rules.driver_runs_cuda(seen.driver, cuda, f"What CUDA {cuda.version} builds"):
+    if problem := problem or rules.driver_runs_cuda(seen.libcuda, cuda, f"What CUDA {cuda.version} builds"):
         return replace(with_working_versions(problem, seen, catalog, cuda="auto"), evidence=evidence)
     gcc = toolkit.gcc or next(iter(seen.lines("gcc")), None)
     problem = rules.toolkit_accepts_gcc(cuda, gcc) if gcc else None

@@ -1,0 +1,211 @@
+"""doctor's findings as data: an inspection in, problem codes out."""
+
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gpurig import catalog
+from gpurig.diagnosis import inspection, table
+from gpurig.diagnosis.findings import diagnose
+from gpurig.diagnosis.inspection import Code, Environment, Inspection, Library, Toolkit
+from gpurig.errors import InputError, Problem
+from gpurig.fleet import junit
+from gpurig.fleet.report import Report
+from gpurig.record import Check
+from gpurig.scripts import sections
+from gpurig.survey import Device, Host, Package
+
+CATALOG = catalog.load()
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+ADDRESS, KERNEL, DRIVER = "0000:01:00.0", "6.1.0-37-amd64", "550.54.14"
+KEPLER, PASCAL, A100, AMPERE, BLACKWELL = "10de:128b", "10de:1b06", "10de:20b0", "10de:2204", "10de:2b85"
+SILENT = {"answering": frozenset()}
+UNLOADED = {**SILENT, "loaded_driver": None, "holder": None}
+SOURCE = "cuda.list:deb https://mirror.example/compute/cuda/repos/debian12/x86_64 /"
+SWITCHES = {"switches": ["0000:05:00.0"]}
+FABRIC = f"Fabric Manager version is : {DRIVER}"
+
+
+def seen(card=AMPERE, driver=DRIVER, *, holder="nvidia", **changes):
+    """A healthy host, but for the changes: fields of Inspection or of Host."""
+    own = {name: changes.pop(name) for name in Inspection.__dataclass_fields__ if name in changes}
+    host = Host(
+        os="debian-12",
+        kernel=KERNEL,
+        devices=(Device(ADDRESS, card, holder),),
+        loaded_driver=driver,
+        libcuda=driver,
+        answering=frozenset([ADDRESS]),
+        built_for=frozenset([KERNEL]),
+    )
+    return Inspection(replace(host, **changes), **{"cards": (CATALOG.by_pci_id[card],), **own})
+
+
+def library(real, version, found_by="LD_LIBRARY_PATH", **fields):
+    return (Library(real.partition(".so")[0] + ".so.1", real, found_by, version, **fields),)
+
+
+def nvcc(version, gcc="11", *, on_path=True):
+    return (Toolkit("/usr/local/cuda/bin/nvcc", version, on_path, gcc),)
+
+
+def torch(version="2.1.2", cuda="12.1", sass=(50, 60, 70, 75, 80, 86, 90), others=(), **fields):
+    packages = {"torch": version, **dict(others)}
+    return (Environment("ml", "/ml/bin/python", "3.10", packages, False, cuda, {"torch": Code(sass)}, **fields),)
+
+
+def tensorflow(*loadable):
+    code = {"tensorflow": Code((35, 50, 60, 70, 75), (80,))}
+    return (Environment("tf", "/tf/bin/python", "3.10", {"tensorflow": "2.11.1"}, code=code, loadable=loadable),)
+
+
+def module(name, version):
+    return {name: Package(name, f"{version}-1")}
+
+
+OUTER = {"outer_driver": True, "built_for": frozenset()}
+COMPAT = library("/usr/local/cuda/compat/libcuda.so.580.65.06", "580.65.06")
+MOUNTED = library("/usr/lib64/libcuda.so.580.65.06", "580.65.06", "ld.so.cache")
+HEALTHY = {
+    "plain": seen(environments=torch(), toolkits=nvcc("12.4")),
+    "WSL2": seen(**OUTER, libcuda=None, libraries=library("/usr/lib/wsl/lib/libcuda.so.1.1", "1.1", "ld.so.cache")),
+    "GPU container": seen(**OUTER, in_container=True, raw=SWITCHES, environments=torch()),
+    "nvcc older than nvidia-smi's CUDA": seen(toolkits=nvcc("11.8")),
+    "nvcc newer than nvidia-smi's CUDA": seen(toolkits=nvcc("12.8")),
+    "nvcc that predates the card's minor version": seen(toolkits=nvcc("11.0", "9")),
+    "unfit nvcc that is not on PATH": seen(toolkits=nvcc("10.2", on_path=False)),
+    "forward compatibility": seen(A100, libraries=COMPAT, toolkits=nvcc("13.0")),
+    "the same in a container": seen(A100, **OUTER, in_container=True, libcuda="580.65.06", libraries=MOUNTED),
+    "Secure Boot with the key enrolled": seen(raw={"secure boot": [" 1"]}),
+    "Fabric Manager": seen(raw={**SWITCHES, "fabric manager": [FABRIC, "running"]}),
+    "container runtime": seen(raw={"containers": ["/usr/bin/nvidia-container-runtime", "configured"]}),
+    "repository with its key": seen(raw={"nvidia sources": [SOURCE], "nvidia keys": ["a4b469963bf863cc"]}),
+    "a chosen card": seen(variables={"CUDA_VISIBLE_DEVICES": "0"}),
+    "NumPy 2 under a new torch": seen(environments=torch("2.4.1", others={"numpy": "2.1.0"})),
+    "TensorFlow with its libraries": seen(environments=tensorflow("libcudart.so.11.0", "libcudnn.so.8")),
+    "card that is newer than the catalog": seen(cards=()),
+}
+BROKEN = [
+    ("no-gpu", seen(**UNLOADED, cards=(), devices=())),
+    ("driver-missing", seen(driver=None, **SILENT)),
+    ("driver-dropped-gpu", seen(KEPLER, **UNLOADED)),
+    ("driver-too-old", seen(BLACKWELL, **SILENT)),
+    ("driver-too-old", seen(driver="470.256.02", environments=torch())),
+    ("driver-too-old", seen(toolkits=nvcc("13.0"))),
+    ("open-module-required", seen(BLACKWELL, "570.86.10", **SILENT, loaded_modules="proprietary")),
+    ("open-module-unsupported", seen(PASCAL, **UNLOADED, packages=module("nvidia-kernel-open-dkms", DRIVER))),
+    ("driver-library-mismatch", seen(**SILENT, libcuda="550.90.07")),
+    ("driver-library-mismatch", seen(**UNLOADED, packages=module("nvidia-kernel-dkms", "535.183.01"))),
+    ("module-not-built", seen(**UNLOADED, built_for=frozenset(["6.1.0-9-amd64"]))),
+    ("secure-boot", seen(**UNLOADED, raw={"secure boot": [" 1"]})),
+    ("nouveau-loaded", seen(**UNLOADED | {"holder": "nouveau"})),
+    ("nouveau-loaded", seen(**UNLOADED | {"holder": "NovaCore"})),
+    ("nouveau-loaded", seen(**UNLOADED | {"holder": "nouveau"}, raw={"secure boot": [" 1"]})),
+    ("card-not-answering", seen(**SILENT)),
+    ("card-not-answering", seen(**UNLOADED, raw={"kernel log": ["nvidia: loading out-of-tree module taints kernel."]})),
+    ("card-not-answering", seen(**OUTER, **SILENT, cards=(), devices=())),
+    ("container-runtime", seen(**UNLOADED, in_container=True)),
+    ("container-runtime", seen(raw={"containers": ["/usr/bin/docker", "configured"]})),
+    ("fabric-manager", seen(raw=SWITCHES)),
+    ("fabric-manager", seen(raw={**SWITCHES, "fabric manager": [FABRIC]})),
+    ("fabric-manager", seen(raw={**SWITCHES, "fabric manager": [FABRIC.replace("54", "90"), "running"]})),
+    ("repo-key", seen(raw={"nvidia sources": [SOURCE], "nvidia keys": ["f60f4b3d7fa2af80"]})),
+    ("repo-key", seen(os="debian-13", raw={"nvidia sources": [SOURCE], "nvidia keys": ["a4b469963bf863cc"]})),
+    ("cards-hidden", seen(variables={"CUDA_VISIBLE_DEVICES": ""})),
+    ("cards-hidden", seen(variables={"CUDA_VISIBLE_DEVICES": "1,0"})),
+    ("library-shadowed", seen(libraries=library("/usr/local/cuda/lib64/stubs/libcuda.so", "", is_stub=True))),
+    ("library-shadowed", seen(libraries=library("/usr/local/cuda/compat/libcuda.so.520.61.05", "520.61.05"))),
+    ("library-shadowed", seen(libraries=COMPAT)),
+    ("driver-library-mismatch", seen(A100, **SILENT, libcuda="580.65.06", libraries=MOUNTED)),
+    ("gcc-too-new", seen(toolkits=nvcc("11.8", "12"))),
+    ("toolkit-lacks-arch", seen(KEPLER, "470.256.02", toolkits=nvcc("12.4"))),
+    ("arch-not-in-build", seen(BLACKWELL, "570.86.10", environments=torch())),
+    ("cpu-only-build", seen(environments=torch(cuda=None, sass=()))),
+    ("cudnn-mismatch", seen(PASCAL, environments=torch("2.6.0", "12.4", others={"nvidia-cudnn-cu12": "9.12.0.46"}))),
+    ("library-not-found", seen(environments=tensorflow("libcudart.so.11.0"))),
+    ("numpy-abi", seen(environments=torch(others={"numpy": "2.1.0"}))),
+    ("extension-without-cuda", seen(environments=torch(cpu_extensions=("/ml/detectron2/_C.so",)))),
+    ("broken-environment", seen(environments=(Environment("ml", "/ml/bin/python", error="No such file"),))),
+]
+
+
+@pytest.mark.parametrize("host", HEALTHY.values(), ids=HEALTHY)
+def test_what_is_harmless_is_not_reported(host):
+    assert diagnose(host, CATALOG) == []
+
+
+@pytest.mark.parametrize(("code", "host"), BROKEN, ids=[code for code, _ in BROKEN])
+def test_one_fault_gives_one_problem(code, host):
+    assert [problem.code for problem in diagnose(host, CATALOG)] == [code]
+
+
+def test_nova_is_blacklisted_by_the_name_of_its_module():
+    assert "`blacklist nova_core`" in diagnose(seen(**UNLOADED | {"holder": "NovaCore"}), CATALOG)[0].fix
+
+
+def test_a_full_card_is_a_remark_and_no_problem():
+    host = seen(raw={"memory": [f"0000{ADDRESS}, 12"]})
+    assert diagnose(host, CATALOG) == []
+    assert any("only 12 MiB free" in remark for _, _, remark in table.rows(host, CATALOG))
+
+
+def test_an_interpreter_that_was_asked_for_must_exist():
+    with pytest.raises(InputError, match="no interpreter"):
+        list(inspection.environments("@@ ~/mine\n@@ python3\n", {}, ("~/mine",)))
+
+
+LINES = [
+    *("@@ libraries", "LD_LIBRARY_PATH|real||/a/libcuda.so.1|/a/libcuda.so.550.54", "ld.so.cache|stub||/libcuda.so|/b"),
+    *("LD_LIBRARY_PATH|real||/a/libcudnn.so.8|/a/libcudnn.so.8.9", "@@ nvcc /a/nvcc", "picked", "version 11.8"),
+    *("gcc 12", "@@ gcc", "12", "@@ switches", "@@ fabric manager", FABRIC, "@@ nvidia sources", SOURCE, "@@ memory"),
+    *("@@ /ml", "/ml/bin/python", msgspec.json.encode(torch()[0]).decode(), '{"packages": 1}'),
+]
+line = st.sampled_from(LINES)
+outputs = st.lists(line | st.text() | st.builds(str.__add__, line, st.text()), max_size=30).map("\n".join)
+
+
+@seeded
+@given(outputs)
+def test_any_output_gives_a_table_and_problems_with_fixes(output):
+    found = sections(output)
+    host = seen(
+        libraries=tuple(inspection.libraries(found)),
+        toolkits=tuple(inspection.toolkits(found)),
+        environments=tuple(inspection.environments(output, {}, ())),
+        raw=found,
+    )
+    assert all(problem.message and problem.fix for problem in diagnose(host, CATALOG))
+    assert {"card", "driver"} < {what for what, _, _ in table.rows(host, CATALOG)}
+
+
+@seeded
+@given(st.text(st.characters(min_codepoint=32, max_codepoint=126)))
+def test_a_python_that_prints_anything_else_is_broken_and_never_healthy(said):
+    [environment, *_] = inspection.environments(f"@@ /ml\n/ml/bin/python\n{said}", {}, ())
+    assert environment.error
+
+
+def suite_of(report):
+    return ElementTree.fromstring(junit.render([report]))[0]
+
+
+def test_junit_counts_results_and_keeps_markup_as_text():
+    name = '<b a="1">&amp;]]>'
+    checks = [Check("a", "passed"), Check("b", "failed", detail=name, output=f"\x1b[31m{name}"), Check("c", "not-run")]
+    suite = suite_of(Report(name, "failed", checks=checks))
+    assert (suite.get("name"), suite.findtext("testcase[@name='b']/failure")) == (name, name)
+    assert [suite.get(count) for count in ("tests", "failures", "skipped")] == ["4", "2", "1"]
+
+
+@seeded
+@given(st.text(st.characters(exclude_categories=["Cs", "Cn"])))
+def test_junit_is_well_formed_and_an_unreachable_host_fails(text):
+    check = Check("a", "not-run", text, detail=text, output=text)
+    assert (
+        suite_of(Report(text, "unreachable", checks=[check], problems=[Problem("a", text, text)])).get("failures")
+        == "1"
+    )
