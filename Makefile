@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: test lint unit test-hosts test-slow demo sandbox-tools bench-plan
+.PHONY: test lint unit test-hosts test-slow demo sandbox-tools bench-plan bench-explain
 
 test: lint unit test-hosts
 
@@ -22,6 +22,9 @@ test-slow: sandbox-tools
 
 bench-plan: .venv/ready
 	$(BIN)/python benchmarks/plan.py
+
+bench-explain: .venv/ready
+	$(BIN)/python benchmarks/explain.py
 
 demo: sandbox-tools
 	PATH="$(BIN):$$PATH" sh tools/demo.sh

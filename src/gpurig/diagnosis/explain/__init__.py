@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from gpurig.catalog import Catalog
 from gpurig.diagnosis.explain.facts import FactReader, Facts
 from gpurig.diagnosis.explain.messages import MessageFinder
-from gpurig.diagnosis.explain.pages import MAX_BYTES, pages
+from gpurig.diagnosis.explain.pages import MAX_BYTES, paginate
 from gpurig.diagnosis.explain.ranking import rank
 from gpurig.errors import Problem
 
@@ -20,7 +20,7 @@ class Reading:
 
 def read(data: bytes, catalog: Catalog) -> Reading:
     finder, reader = MessageFinder(), FactReader()
-    for page in pages(data):
+    for page in paginate(data):
         finder.read(page)
         reader.read(page)
     facts = reader.facts(catalog)

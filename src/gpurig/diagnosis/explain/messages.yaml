@@ -1,7 +1,8 @@
 # What `gpurig explain` knows. docs/explain.md describes the format.
 #
 # Only a phrase's letters and digits count. %d is a version or nothing, %s a short gap, and (a|b) a choice.
-# Each phrase is followed by its source: a GitHub issue, a repository's file, or a file of a release.
+# Each phrase is followed by its source: a GitHub issue, a repository's file, a file of a release,
+# or a report in tests/data/logs/reports.yaml.
 # Which causes a message has is model-labelled: a language model judged it, and no person has reviewed it.
 
 # From the lowest layer up.
@@ -52,7 +53,7 @@ causes:
     means: No NVIDIA driver is installed or loaded here.
     test: "`modinfo nvidia` finds no module, or `ldconfig -p | grep libcuda.so.1` no library."
     fix: Install the driver (`gpurig apply @local`). In a container, start it with `--gpus all`.
-    ruled_out_by: [Disp.A Volatile, NVRM version NVIDIA, kernel reported version is %d0, Kernel driver in use nvidia]
+    ruled_out_by: [Disp.A Volatile, NVRM version NVIDIA, kernel version seems to match DSO, Kernel driver in use nvidia]
   fabric-manager:
     means: This NVSwitch host needs a running Fabric Manager of exactly the driver's version.
     test: "`systemctl status nvidia-fabricmanager` shows it missing or failed."
@@ -140,14 +141,14 @@ messages:
   # The kernel module.
   - causes: [open-module-required]
     says:
-      requires use of %s NVIDIA open kernel module: NVIDIA's kernel module, as quoted in public install guides
+      requires use of %s NVIDIA open kernel module: NVRM, as quoted in public repositories
   - causes: [open-module-unsupported]
     says:
       in this system is not supported by open: negativo17/nvidia-driver#158
       does not include the required GPU: negativo17/nvidia-driver#158
   - causes: [driver-dropped-gpu]
     says:
-      through the NVIDIA %d.xx Legacy: driver 470.256.02
+      through the NVIDIA %d.xx Legacy: NVRM, in the report k80-driver510
       NVIDIA driver will ignore: driver 470.256.02
   - causes: [driver-too-old, driver-dropped-gpu, open-module-required, card-not-answering]
     means: The driver does not know this card.
@@ -160,11 +161,12 @@ messages:
       Key was rejected by service: v4l2loopback/v4l2loopback#394
       Required key not available: hhfeuer/nvhda#8
       Loading of (unsigned module|module with unavailable key) is rejected: siderolabs/pkgs#788
-      could not insert 'nvidia%s' Operation not permitted: bottlerocket-os/bottlerocket#4218
+      unsigned module loading is restricted: Linux, as quoted in public repositories
   - causes: [nouveau-loaded]
     says:
-      is already bound to (nouveau|nova): driver 470.256.02
+      is already bound to (nouveau|nova): NVRM, in the report ubuntu2604-nova-core
       Kernel driver in use (nouveau|nova): negativo17/nvidia-driver#73
+      Nouveau kernel driver is currently in use: nvidia-installer, as quoted in public repositories
   - causes: [nouveau-loaded]
     unless: [(bound to|in use) vfio-pci]
     says:
@@ -177,14 +179,26 @@ messages:
       kernel headers for this kernel do not seem to be installed: strongtz/i915-sriov-dkms#442
       Missing %s kernel headers for module: zen-kernel/zen-kernel#305
       modules failed to install during autoinstall: graysky2/modprobed-db#21
+      Unable to find the kernel source tree: nvidia-installer, as quoted in public repositories
+      (insert|module) nvidia%s (Exec format error|Invalid module format): hhfeuer/nvhda#16
       lib/modules/%s/build No such file or directory: NVIDIA/open-gpu-kernel-modules#441
-      dkms/nvidia%s Error (1|2): driver 470.256.02
-  - causes: [module-not-built]
-    needs: [nvidia]
-    unless: [Building module %s done]
-    weak: true
+      dkms/nvidia%s Error (1|2): emilyst/hid-nx-dkms#12
+      dkms/nvidia%s.(c|h) %d (|fatal) error: emilyst/hid-nx-dkms#12
+  - causes: [module-not-built, driver-missing]
     says:
-      compiler differs from the one used to build the kernel: Linux 6.1 Makefile
+      Module nvidia%s not found in directory: Witko/nvidia-xrun#148
+  - causes: [secure-boot, module-not-built]
+    unless: [not found in directory]
+    says:
+      could not insert nvidia(|_uvm|_drm|_modeset) Operation not permitted: bottlerocket-os/bottlerocket#4218
+  - causes: [nouveau-loaded, driver-dropped-gpu, open-module-unsupported, driver-too-old, card-not-answering]
+    says:
+      (insert|inserting) nvidia%s No such device: MrMEEE/ironhide#41
+      No NVIDIA (graphics adapter|devices) probed: MrMEEE/ironhide#41
+  - causes: [module-not-built, secure-boot, nouveau-loaded, driver-dropped-gpu]
+    says:
+      Failed to (load|initialize) the NVIDIA kernel module: MrMEEE/ironhide#41
+      Unable to load the kernel module nvidia: nvidia-installer, as quoted in public repositories
   - causes: [driver-library-mismatch]
     says:
       Driver/library version mismatch: tinygrad/open-gpu-kernel-modules#47
@@ -203,7 +217,7 @@ messages:
       Unable to determine the device handle for: NVIDIA/open-gpu-kernel-modules#387
       GPU is lost: leptonai/gpud#604
       uncorrectable ECC error encountered: libcudart.so.13
-      PCI I/O region assigned to your NVIDIA device is invalid: driver 470.256.02
+      PCI I/O region assigned to your NVIDIA device is: driver 470.256.02
   - causes: [card-not-answering, open-module-required, open-module-unsupported]
     says:
       RmInitAdapter failed: NVIDIA/open-gpu-kernel-modules#789
@@ -217,6 +231,10 @@ messages:
     says:
       communicate with the NVIDIA driver: nvidia-smi 470
       kernel driver does not appear to be running: tensorflow/tensorflow#255
+  - causes: [module-not-built, secure-boot, driver-missing, nouveau-loaded]
+    needs: [nvml]
+    says:
+      Driver Not Loaded: libnvidia-ml.so.470
   - causes: [fabric-manager]
     says:
       system not yet initialized: dstackai/dstack#2348
@@ -230,16 +248,27 @@ messages:
     needs: [nvidia, cuda, A4B469963BF863CC, DDCAE044F796ECB0, F60F4B3D7FA2AF80]
     says:
       NO_PUBKEY: NVIDIA/nvidia-docker#1631
+      Signing key on %s is not bound: NVIDIA/cuda-repo-management#39
+      OpenPGP signature verification failed: NVIDIA/cuda-repo-management#39
+      Policy will reject signature: NVIDIA/cuda-repo-management#30
+      GPG check FAILED: dnf, as quoted in public repositories
       InRelease is not signed: NVIDIA/nvidia-docker#1631
       Conflicting values set for option Signed-By: NVIDIA/libnvidia-container#194
-      following signatures were invalid: apt 2.6
+      (BADSIG|EXPKEYSIG): NVIDIA/nvidia-docker#613
   - causes: [container-runtime]
     says:
       could not select device driver: docker/cli#2425
       Unknown runtime specified nvidia: rapidsai/node#324
+      unknown or invalid runtime name nvidia: Docker, as quoted in public repositories
+      unresolvable CDI devices: Docker, as quoted in public repositories
   - causes: [driver-too-old]
     says:
       unsatisfied condition cuda: NVIDIA/nvidia-docker#688
+  - causes: [container-runtime, card-not-answering]
+    means: The container has lost its access to the card, as happens when systemd reloads its cgroups.
+    fix: Restart the container. To keep it from returning, pass the /dev/nvidia* devices explicitly, or use CDI.
+    says:
+      Failed to initialize NVML Unknown Error: NVIDIA/nvidia-docker#1678
   - causes: [driver-missing, container-runtime]
     says:
       initialization error load library failed: NVIDIA/libnvidia-container#231
@@ -259,9 +288,14 @@ messages:
     says:
       driver version is insufficient for CUDA runtime: libcudart.so.13
       cudaErrorInsufficientDriver: libcudart.so.13
+  - causes: [container-runtime, driver-missing]
+    says:
+      The NVIDIA Driver was not detected: NVIDIA's images, as quoted in public repositories
   - causes: [driver-missing, container-runtime]
     says:
       Found no NVIDIA driver on your system: pytorch/pytorch c10/cuda/CUDAFunctions.cpp
+      nvidia-smi (command not found|not found|executable file not found): the shell, as quoted in public repositories
+      NVIDIA-SMI couldn't find %s library in your system: nvidia-smi 470
       lib(cuda|nvidia-ml).so.%d cannot open shared object: NVIDIA/libnvidia-container#231
   - causes: [cards-hidden, driver-missing, container-runtime, card-not-answering, driver-library-mismatch]
     says:
@@ -277,8 +311,9 @@ messages:
     says:
       CUDA unknown error: pytorch/pytorch c10/cuda/CUDAFunctions.cpp
       CUDA driver initialization failed: pytorch/pytorch c10/cuda/CUDAFunctions.cpp
-      cuInit %s(CUDA_ERROR_UNKNOWN|CUDA_ERROR_NOT_INITIALIZED): libcuda.so.470
+      cuInit %s(CUDA_ERROR_UNKNOWN|CUDA_ERROR_NOT_INITIALIZED): tensorflow/tensorflow#4768, with names from libcuda.so.470
   - causes: [not-a-stack-problem, card-not-answering]
+    needs: [cuda]
     means: Another process holds the card, which is in exclusive mode.
     fix: Find it with `nvidia-smi`, and wait or use another card.
     says:
@@ -287,7 +322,7 @@ messages:
     says:
       CUDA driver is a stub library: libcudart.so.13
       CUDA_ERROR_STUB_LIBRARY: libcuda.so.470
-      stubs/libcuda.so%d undefined symbol: glibc's loader
+      stubs/libcuda.so%d undefined symbol: glibc's loader, in the report a100-stub-libcuda
       undefined symbol __nvJitLink: pytorch/pytorch#111469
       lib(cublas|cublasLt|cudart|cusparse|cusolver|cupti|nccl).so.%d (undefined symbol|not defined in file): pytorch/pytorch#134929
 
@@ -299,8 +334,10 @@ messages:
       CUDA_ERROR_NO_BINARY_FOR_GPU: libcuda.so.470
       no longer supports this GPU because it is too old: torch 1.3.1
       which requires CUDA_VERSION: torch 1.3.1
-      is not compatible with the current PyTorch: torch's warning, as quoted in public reports
-      does not include kernels for this GPU: torch's warning, as quoted in public reports
+      is not compatible with the current PyTorch: lmoe/wyoming-xtts#1
+      does not include kernels for this GPU: pytorch/pytorch#172629
+      Minimum and Maximum cuda capability supported: pytorch/pytorch#172629
+      current PyTorch install supports CUDA capabilities: fedbiomed/fedbiomed#464
       minimum required Cuda capability is: tensorflow 2.11.1
       not built with CUDA kernel binaries compatible: tensorflow 2.11.1
   - causes: [arch-not-in-build, toolkit-mismatch, driver-too-old]
@@ -312,30 +349,46 @@ messages:
   - causes: [toolkit-lacks-arch]
     says:
       Unsupported gpu architecture: nvcc 13
-      is not defined for option (gpu-name|gpu-architecture|gpu-code): nvcc 13
+      Unknown CUDA arch %s or GPU not supported: torch 1.3.1
+      is not defined for option (gpu-name|gpu-architecture|gpu-code): jytime/Mask_RCNN_Pytorch#15
   - causes: [arch-not-in-build, toolkit-lacks-arch]
     means: The CUDA inside this build compiles kernels at run time, and does not know the card.
     says:
-      invalid value for --gpu-architecture: libnvrtc, as quoted in public reports
+      invalid value for --gpu-architecture: pytorch/pytorch#47658
   - causes: [gcc-too-new]
     says:
       unsupported GNU version: CUDA 13 crt/host_config.h
       unsupported clang version: CUDA 13 crt/host_config.h
+      std_function.h %d error parameter packs not expanded: NVIDIA/FasterTransformer#314
   - causes: [glibc-too-new]
     says:
       incompatible with that of previous function (cospi|sinpi|rsqrt): NVIDIA/cuda-samples#378
+  - causes: [gcc-too-new, glibc-too-new]
+    says:
+      identifier _Float(32|64|128) is undefined: nvcc, as quoted in public repositories
+  - causes: [glibc-too-old]
+    says:
+      version GLIBC_%d not found: glibc's loader, as quoted in public repositories
 
   # Libraries and builds.
   - causes: [cudnn-mismatch]
     says:
       cuDNN version (incompatibility|mismatch): pytorch/pytorch#5369
       Loaded runtime CuDNN library: endernewton/tf-faster-rcnn#436
+  - causes: [library-shadowed, cudnn-mismatch]
+    says:
+      libcudnn%s.so.%d (undefined symbol|symbol _Z|not defined in file): NVIDIA/nvidia-container-toolkit#224
   - causes: [library-not-found]
     says:
       lib(cudart|cublas|cublasLt|cufft|curand|cusolver|cusparse|cusparseLt|cupti|nvrtc|nvJitLink|nccl|nvToolsExt).so.%d cannot open shared object: commaai/openpilot#31708
-      libcudnn%s cannot open shared object: glibc's loader
-      lib(torch_cuda|c10_cuda|torch_cuda_cu|torch_cuda_cpp).so cannot open shared object: glibc's loader
+      libcudnn(|_ops|_cnn|_adv|_graph)(|_infer|_train).so.%d cannot open shared object: PaddlePaddle/Paddle#53651
+      lib(torch_cuda|c10_cuda|torch_cuda_cu|torch_cuda_cpp).so cannot open shared object: glibc's loader, as quoted in public repositories
       Cannot dlopen some GPU libraries: tensorflow 2.11.1
+      Unable to load any of libcudnn: daswer123/xtts-finetune-webui#18
+      Could not (load library|locate) (libcudnn|cudnn)%s Please make sure: linyqh/NarratoAI#74
+      CuPy failed to load: AInseven/ComfyUI-fastblend#5
+      failed to open (lib|)nvrtc-builtins: cupy/cupy#4396
+      Could not load dynamic library (lib|)(cudart|cublas|cudnn|cusolver|cusparse): tensorflow 2.11.1
       Unable to load (cuSPARSE|cuDNN|cuBLAS|cuSOLVER|cuFFT|cuPTI): jax-ml/jax#30050
       The (cuSPARSE|cuBLAS) library was not found: jax-ml/jax#33838
       couldn't find libcudart: torch 1.3.1
@@ -368,14 +421,21 @@ messages:
   - causes: [cpu-only-build, library-not-found]
     unless: [ai.djl]
     says: *no-backend
+  - causes: [cpu-only-build, library-not-found]
+    says:
+      PyTorch is not linked with support for cuda: libtorch, as quoted in public repositories
   - causes: [extension-without-cuda]
     unless: [Torch not compiled with CUDA enabled]
     says:
       Not compiled with (GPU|CUDA) support: facebookresearch/maskrcnn-benchmark#167
+      Could not run (torchvision|torchaudio|torch_scatter)%s with arguments from the CUDA backend: pytorch/vision#3058
+      implementation for device cuda%d not found: mmcv, as quoted in public repositories
+      was compiled without GPU support: llama.cpp, as quoted in public repositories
   - causes: [toolkit-mismatch]
     says:
       mismatches the version that was used to compile: boschresearch/DroidCalib#5
       were compiled with different CUDA: torchvision 0.21.0
+      operator torchvision::nms does not exist: torch, as quoted in public repositories
   - causes: [toolkit-mismatch, extension-without-cuda]
     says:
       Couldn't load custom C++ ops: torchvision 0.21.0
@@ -383,6 +443,8 @@ messages:
     says:
       compiled using NumPy 1.x cannot be run: jupyter/notebook#7522
       _ARRAY_API not found: ompl/ompl#1225
+      numpy.(dtype|ndarray|ufunc) size changed: matterport/Mask_RCNN#3063
+      RuntimeError Numpy is not available: torch, as quoted in public repositories
       numpy.core.(_multiarray_umath|multiarray) failed to import: ompl/ompl#1225
       module compiled against (API|ABI) version: tensorflow 2.11.1
 
@@ -391,16 +453,21 @@ messages:
     means: The card ran out of memory. The driver and CUDA work.
     fix: Use a smaller batch, model or precision, or stop other processes on the card (`nvidia-smi` lists them).
     says:
-      CUDA (|error|failure|runtime error) %d out of memory: libcudart.so.13
+      CUDA (|error|failure|runtime error) %d out of memory: torch, in the report rtx4090-oom
       CUDA_ERROR_OUT_OF_MEMORY: libcuda.so.470
       cudaErrorMemoryAllocation: libcudart.so.13
       OOM when allocating tensor: tensorflow 2.11.1
+      Out of memory allocating %d bytes: cupy/cupy#2537
+      out of memory to allocate: cupy/cupy#1912
+      Failed to allocate memory for requested buffer: ONNX Runtime, as quoted in public repositories
       ran out of memory trying to allocate: tensorflow 2.11.1
       Out of memory while trying to allocate: tensorflow 2.11.1
       (CUBLAS|CUDNN)_STATUS_ALLOC_FAILED: tensorflow 2.11.1
   - causes: [not-a-stack-problem]
     says:
       device-side assert triggered: libcudart.so.13
+      Expected all tensors to be on the same device: rotem-shalev/Ham2Pose#6
+      shapes cannot be multiplied: kaibioinfo/ComfyUI_AdvancedRefluxControl#11
       illegal memory access was encountered: libcudart.so.13
       CUDA_ERROR_ILLEGAL_ADDRESS: libcuda.so.470
       CUDA error (misaligned address|invalid configuration argument): libcudart.so.13
@@ -442,6 +509,12 @@ messages:
       Is CUDA available (False|No): torch 1.3.1
       No GPU/TPU found: google-deepmind/deepmind-research#420
       Unable to initialize backend cuda: google-deepmind/deepmind-research#420
+  - causes: [library-not-found, driver-missing, container-runtime]
+    weak: true
+    # TensorFlow says this on working hosts too.
+    unless: [Created device, PhysicalDevice name /physical_device GPU]
+    says:
+      Could not find cuda drivers on your machine: TensorFlow, as quoted in public repositories
 
   # Harmless. Beside an unknown error they explain nothing.
   - causes: [not-a-stack-problem]
@@ -452,5 +525,6 @@ messages:
     says:
       NUMA node read from SysFS had negative value: tensorflow 2.11.1
       TF-TRT Warning: tensorflow 2.11.1
-      Unable to register (cuDNN|cuFFT|cuBLAS) factory: tensorflow 2.11.1
+      which is older than the ptxas CUDA version: XLA, as quoted in public repositories
+      Unable to register (cuDNN|cuFFT|cuBLAS) factory: XLA, as quoted in public repositories
       TensorFlow binary is optimized: tensorflow 2.11.1

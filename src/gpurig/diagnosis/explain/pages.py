@@ -78,7 +78,7 @@ def _safe(text: str) -> str:
     return _SECRET.sub(lambda found: f"{found[1] or ''}***", printable(visible))
 
 
-def pages(data: bytes) -> Iterator[Page]:
+def paginate(data: bytes) -> Iterator[Page]:
     if len(data) > MAX_BYTES:
         raise InputError(
             f"The text is larger than {MAX_BYTES // 10**6} MB.", "Give its end: tail -c 50M FILE | gpurig explain"

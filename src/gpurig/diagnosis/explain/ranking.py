@@ -15,6 +15,8 @@ def rank(sightings: list[Sighting], facts: Facts, catalog: Catalog) -> list[Prob
     sightings = [each for each in sightings if not each.message.weak] or sightings[:1]
     suspected = {code for each in sightings for code in each.causes}
     conflicts = advice.conflicts(facts, catalog, suspected)
+    if conflicts:
+        sightings = [each for each in sightings if not each.message.weak or conflicts.keys() & each.causes]
     decided = {each.causes[0] for each in sightings if len(each.message.causes) == 1} | set(conflicts)
     if facts.cards_hidden:
         decided |= suspected & {"cards-hidden"}
