@@ -147,6 +147,13 @@ def test_nova_is_blacklisted_by_the_name_of_its_module():
     assert "`blacklist nova_core`" in diagnose(seen(**UNLOADED | {"holder": "NovaCore"}), CATALOG)[0].fix
 
 
+def test_the_build_that_is_advised_keeps_the_driver_and_brings_its_companions():
+    [problem] = diagnose(seen(driver="470.256.02", environments=torch(others={"torchvision": "0.16.2"})), CATALOG)
+    assert "/ml/bin/python -m pip install" in problem.fix
+    assert "'torch==2.7.1+cu118' 'torchvision==0.22.1'" in problem.fix
+    assert "driver" not in problem.fix
+
+
 def test_a_full_card_is_a_remark_and_no_problem():
     host = seen(raw={"memory": [f"0000{ADDRESS}, 12"]})
     assert diagnose(host, CATALOG) == []

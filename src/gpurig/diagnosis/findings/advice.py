@@ -3,44 +3,53 @@
 from msgspec.structs import replace
 
 from gpurig.catalog import Catalog
-from gpurig.diagnosis.inspection import Inspection
+from gpurig.diagnosis.inspection import Environment, Inspection
 from gpurig.errors import Problem, Refusal
 from gpurig.solver.combination import Combination, witness
-from gpurig.stack import Environment
+from gpurig.solver.packages import framework_of
+from gpurig.stack import Stack
+from gpurig.versions import shorten
 
 
-def with_working_versions(
-    problem: Problem, seen: Inspection, catalog: Catalog, *, framework: str = "", python: str = "", cuda: str = ""
-) -> Problem:
+def with_working_toolkit(problem: Problem, seen: Inspection, catalog: Catalog) -> Problem:
+    stack = _first_stack(catalog, *(Combination(seen.cards, driver=d, cuda="auto") for d in (seen.driver, None)))
+    if stack is None or stack.toolchain.cuda is None:
+        return problem
+    return replace(problem, fix=f"Use CUDA {stack.toolchain.cuda.version}.{_driver_change(stack, seen)}")
+
+
+def with_working_build(problem: Problem, seen: Inspection, catalog: Catalog, env: Environment, name: str) -> Problem:
+    framework = framework_of(name, catalog)
+    wanted = (name, *sorted(env.packages.keys() & set(framework.companions if framework else ())))
     # Keeping the driver and the Python is the smallest change; then the Python may go, then the driver too.
-    for driver, kept_python in dict.fromkeys([(seen.driver, python), (seen.driver, ""), (None, "")]):
-        given = Combination(
-            seen.cards,
-            driver=driver,
-            python=kept_python or None,
-            cuda=cuda or None,
-            frameworks=(framework,) if framework else (),
-        )
+    kept = [(seen.driver, env.version), (seen.driver, None), (None, None)]
+    stack = _first_stack(catalog, *(Combination(seen.cards, driver=d, python=p, frameworks=wanted) for d, p in kept))
+    if stack is None:
+        return problem
+    [solved] = stack.environments
+    build = solved.frameworks[0]
+    command = "pip install --force-reinstall " + " ".join(f"'{text}'" for text in solved.requirements)
+    if build.index:
+        command += f" {'--find-links' if build.index.endswith('.html') else '--extra-index-url'} {build.index}"
+    if solved.python.version == env.version:
+        fix = f"Run `{env.python} -m {command}`."
+    else:
+        fix = f"In a new environment on Python {solved.python.version}, run `{command}`."
+    if build.runtime != "bundled":
+        cudnn = f" and cuDNN {shorten(build.cudnn, 2)}" if build.cudnn else ""
+        fix += f" It loads CUDA {build.cuda}{cudnn} from the library path."
+    return replace(problem, fix=fix + _driver_change(stack, seen))
+
+
+def _first_stack(catalog: Catalog, *combinations: Combination) -> Stack | None:
+    for combination in combinations:
         try:
-            stack = witness(catalog, given)
+            return witness(catalog, combination)
         except Refusal:
             continue
-        toolkit = stack.toolchain.cuda
-        advice = _install(stack.environments[0], python) if framework else f"Use CUDA {toolkit and toolkit.version}"
-        needs = f", with driver {stack.driver.branch}" if stack.driver and not driver else ""
-        return replace(problem, fix=f"{advice}{needs}.")
-    return problem
+    return None
 
 
-def _install(environment: Environment, python: str) -> str:
-    build = environment.frameworks[0]
-    packages = " ".join(f"'{text}'" for text in environment.requirements)
-    index = (
-        f" {'--find-links' if build.index.endswith('.html') else '--extra-index-url'} {build.index}"
-        if build.index
-        else ""
-    )
-    where = (
-        "" if environment.python.version == python else f" in a new environment on Python {environment.python.version}"
-    )
-    return f"Run `pip install --force-reinstall {packages}{index}`{where}"
+def _driver_change(stack: Stack, seen: Inspection) -> str:
+    branch = stack.driver and stack.driver.branch
+    return f" That takes driver {branch}." if branch and branch != shorten(seen.driver or "", 1) else ""

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from gpurig.catalog import Catalog
 from gpurig.catalog.records import Build
-from gpurig.diagnosis.findings.advice import with_working_versions
+from gpurig.diagnosis.findings.advice import with_working_build
 from gpurig.diagnosis.findings.libraries import cudnn_misfit
 from gpurig.diagnosis.inspection import Environment, Inspection
 from gpurig.errors import Problem
@@ -39,7 +39,7 @@ def _environment(seen: Inspection, catalog: Catalog, env: Environment) -> Iterat
     for name, version in frameworks(env, catalog).items():
         build = _record(catalog, env, name, version)
         if misfit := next(filter(None, _misfits(seen, catalog, env, name, version, build)), None):
-            yield with_working_versions(misfit, seen, catalog, framework=name, python=env.version)
+            yield with_working_build(misfit, seen, catalog, env, name)
         elif build:
             yield _numpy(env, build)
             yield from _libraries(seen, catalog, env, build)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from gpurig.catalog import Catalog
-from gpurig.diagnosis.findings.advice import with_working_versions
+from gpurig.diagnosis.findings.advice import with_working_toolkit
 from gpurig.diagnosis.inspection import Inspection, Library, Toolkit
 from gpurig.errors import Problem
 from gpurig.solver import rules
@@ -85,7 +85,7 @@ def _toolkit(seen: Inspection, catalog: Catalog, toolkit: Toolkit) -> Problem | 
     ]
     problem = rules.for_every(lacking, lambda card: rules.toolkit_targets_card(cuda, card))
     if problem := problem or rules.driver_runs_cuda(seen.libcuda, cuda, f"What CUDA {cuda.version} builds"):
-        return replace(with_working_versions(problem, seen, catalog, cuda="auto"), evidence=evidence)
+        return replace(with_working_toolkit(problem, seen, catalog), evidence=evidence)
     gcc = toolkit.gcc or next(iter(seen.lines("gcc")), None)
     problem = rules.toolkit_accepts_gcc(cuda, gcc) if gcc else None
     if problem is None and toolkit.complaint:
