@@ -25,6 +25,7 @@ def card(address="", capability=35):
 
 
 CARDS = [card("0000:0a:00.0"), card("0000:0b:00.0")]
+KERNEL = "i=0; for x; do echo $((3 * x + i)); i=$((i + 1)); done"
 
 
 class Host:
@@ -47,7 +48,7 @@ class Host:
         path.chmod(0o755)
         return str(path)
 
-    def nvcc(self, kernel="i=0; for x; do echo $((3 * x + i)); i=$((i + 1)); done"):
+    def nvcc(self, kernel=KERNEL):
         body = f"""case $1 in
             --version) echo "Cuda compilation tools, release 11.7, V11.7.99" ;;
             --help) echo "Allowed values: 'sm_20','sm_21','sm_35','sm_80','sm_86'" ;;
@@ -165,6 +166,52 @@ class TestDriver:
         assert checks["nvcc build"]["result"] == "passed"
         assert checks["nvcc gpu0"]["result"] == "not-run"
         assert checks["driver gpu0"]["detail"] in checks["nvcc gpu0"]["detail"]
+
+
+@needs_gcc
+class TestMig:
+    """The stand-in driver takes a selector that ends in 1 for its second card."""
+
+    @staticmethod
+    def split(host, *cards):
+        """Each card is a list of instances, or None if it is whole."""
+        table, listing = "", ""
+        for n, instances in enumerate(cards):
+            table += f"00000000:0{10 + n:X}:00.0, A100, GPU-{n}, {'Disabled' if instances is None else 'Enabled'}\n"
+            listing += f"GPU {n}: A100 (UUID: GPU-{n})\n"
+            listing += "".join(f"  MIG 1g.5gb      Device  0: (UUID: {uuid})\n" for uuid in instances or ())
+        host.script("nvidia-smi", f"case $1 in -L) printf '{listing}' ;; *) printf '{table}' ;; esac")
+
+    @pytest.mark.parametrize("first", [None, ["MIG-GPU-0/7/0"]])
+    def test_every_instance_runs_each_test_and_the_card_is_counted_once(self, host, first):
+        host.driver()
+        self.split(host, first, ["MIG-a1", "MIG-b1"])
+        kernel = f"echo $CUDA_VISIBLE_DEVICES >> {host.folder}/seen; {KERNEL}"
+        checks = host.smoke(CARDS, toolkits=host.nvcc(kernel))
+        assert list(checks) == ["driver gpu0", "driver gpu1", "nvcc build", "nvcc gpu0", "nvcc gpu1"]
+        assert {check["result"] for check in checks.values()} == {"passed"}
+        assert checks["driver gpu1"]["detail"].startswith("2 of 2 MIG instances")
+        assert (host.folder / "seen").read_text().split()[1:] == ["MIG-a1", "MIG-b1"]
+
+    def test_one_bad_instance_fails_the_card(self, host):
+        host.driver("LAUNCH=x[0] += getenv(\"CUDA_VISIBLE_DEVICES\")[4] == 'b'")
+        self.split(host, None, ["MIG-a1", "MIG-b1", "MIG-c1"])
+        check = host.smoke(CARDS)["driver gpu1"]
+        assert verdict(check) == ("failed", "wrong-result")
+        assert check["detail"].startswith("MIG-b1: ")
+
+    def test_a_card_without_an_instance_is_not_run(self, host):
+        host.driver("INIT=100")
+        self.split(host, [])
+        checks = host.smoke(CARDS[:1], toolkits=host.nvcc())
+        for name in ("driver gpu0", "nvcc gpu0"):
+            assert checks[name]["result"] == "not-run"
+            assert "MIG mode and has no instance" in checks[name]["detail"]
+
+    def test_one_instance_never_vouches_for_unlisted_ones(self, host):
+        host.driver('SUFFIX=" MIG 1g.5gb"')
+        host.script("nvidia-smi", "exit 9")
+        assert host.smoke(CARDS[:1])["driver gpu0"]["result"] == "failed"
 
 
 class TestNvcc:

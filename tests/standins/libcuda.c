@@ -3,6 +3,7 @@
  * -DINIT=N     cuInit fails with N          -DLAUNCH=CODE  runs after the second card's kernel
  * -DCONTEXT=N  the second card refuses      -DMODE=N       the cards' compute mode
  * -DNO_UUID    as driver 390                -DUNPINNED     ignores CUDA_VISIBLE_DEVICES
+ * -DSUFFIX=S   ends each card's name
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,9 @@
 #endif
 #ifndef MODE
 #define MODE 0
+#endif
+#ifndef SUFFIX
+#define SUFFIX ""
 #endif
 #ifndef LAUNCH
 #define LAUNCH
@@ -49,7 +53,7 @@ int cuGetErrorName(int status, const char **name) {
 int cuDriverGetVersion(int *version) { *version = 11040; return 0; }
 int cuDeviceGetCount(int *result) { *result = count; return 0; }
 int cuDeviceGet(int *device, int ordinal) { *device = first + ordinal; return ordinal < count ? 0 : 101; }
-int cuDeviceGetName(char *text, int size, int device) { snprintf(text, size, "Card %d", device); return 0; }
+int cuDeviceGetName(char *text, int size, int device) { snprintf(text, size, "Card %d" SUFFIX, device); return 0; }
 int cuDeviceGetPCIBusId(char *text, int size, int device) { snprintf(text, size, "0000:%02X:00.0", 10 + device); return 0; }
 int cuDeviceGetAttribute(int *value, int key, int device) { *value = key == 75 ? 3 : key == 76 ? 5 : MODE; return 0; }
 #ifndef NO_UUID

@@ -1,6 +1,5 @@
 """Matches the cards on the PCI bus to the devices that CUDA shows."""
 
-import re
 from typing import List, NamedTuple, Optional, Sequence
 
 from .spec import Card
@@ -9,8 +8,9 @@ from .spec import Card
 class Device(NamedTuple):
     address: str
     name: str
-    capability: int
-    selector: str  # The value of CUDA_VISIBLE_DEVICES that shows this device alone.
+    capability: Optional[int]  # Unknown for a card in MIG mode.
+    # The values of CUDA_VISIBLE_DEVICES that reach all of it: its own, or one for each MIG instance.
+    selectors: List[str]
 
 
 def match(cards: Sequence[Card], devices: Sequence[Device]) -> List[Optional[Device]]:
@@ -27,11 +27,9 @@ def match(cards: Sequence[Card], devices: Sequence[Device]) -> List[Optional[Dev
 
 
 def _fits(card: Card, device: Device) -> bool:
-    if card.address:
-        return _numbers(card.address) == _numbers(device.address)
-    return card.capability == device.capability
+    return same_address(card.address, device.address) if card.address else card.capability == device.capability
 
 
-def _numbers(address: str) -> List[int]:
+def same_address(one: str, other: str) -> bool:
     """Tools differ in letter case and in the width of the domain."""
-    return [int(part, 16) for part in re.split("[:.]", address)]
+    return one.lower().lstrip("0") == other.lower().lstrip("0")

@@ -3,7 +3,7 @@
 import importlib
 import json
 import pkgutil
-from typing import Any, Callable, Dict, Optional
+from typing import Any, Callable, Dict, List, Optional
 
 from . import frameworks
 from .cards import Device, match
@@ -21,7 +21,7 @@ class Suite:
         self.runner = runner
         self.report = report
         self.labels = [f"gpu{index}" for index in range(len(spec.cards))]
-        self.selectors: Dict[str, str] = {}  # Of the cards that CUDA shows.
+        self.selectors: Dict[str, List[str]] = {}  # Of the cards that CUDA shows.
         self.unusable: Dict[str, Outcome] = {}  # Why a card's later checks cannot run.
 
     def run(self) -> None:
@@ -45,8 +45,8 @@ class Suite:
         shown = [Device(*fields) for fields in json.loads(contact.detail)] if contact.passed else []
         for label, card, device in zip(self.labels, self.spec.cards, match(self.spec.cards, shown)):
             if device:
-                self.selectors[label] = device.selector
-                outcome = self.runner.call(driver.launch, device.address, visible=device.selector)
+                self.selectors[label] = device.selectors
+                outcome = self.on_card(label, driver.launch, device.address)
             elif contact.passed:
                 others = ", ".join(f"{other.name} at {other.address}" for other in shown) or "nothing"
                 missing = f"{card.name} at {card.address or 'an unknown address'}"
@@ -94,7 +94,17 @@ class Suite:
         if not basis.outcome.passed:
             blocked = Outcome("not-run", f"{basis.name} failed")
         for label in self.labels:
-            outcome = self.unusable.get(label, blocked)
-            if outcome is None:
-                outcome = self.runner.call(*call, visible=self.selectors[label], **options)
+            outcome = self.unusable.get(label) or blocked or self.on_card(label, *call, **options)
             self.report(Check(f"{name} {label}", basis.scope, True, outcome))
+
+    def on_card(self, label: str, *call: Any, **options: Any) -> Outcome:
+        """A card that is split into MIG instances has one outcome too: that of its worst instance."""
+        outcomes = {each: self.runner.call(*call, visible=each, **options) for each in self.selectors[label]}
+        if not outcomes:
+            return Outcome("not-run", "the card is in MIG mode and has no instance; `nvidia-smi mig` makes one")
+        selector = min(outcomes, key=lambda each: ("failed", "not-run", "passed").index(outcomes[each].result))
+        worst = outcomes[selector]
+        if not selector.startswith("MIG-"):
+            return worst
+        where = f"{len(outcomes)} of {len(outcomes)} MIG instances" if worst.passed else selector
+        return worst._replace(detail=f"{where}: {worst.detail}")

@@ -1,29 +1,44 @@
 """Launches a kernel with nothing but the driver."""
 
+import contextlib
 import ctypes
 import json
+import os
 import uuid
 from ctypes import c_uint32, c_void_p
 from typing import List
 
 from .. import reference
-from ..cards import Device
+from ..cards import Device, same_address
 from ..outcome import Failure
-from . import resource
+from . import mig, resource
 from .libcuda import CAPABILITY_MAJOR, CAPABILITY_MINOR, Cuda
 
 
 def devices() -> str:
-    """Every device that CUDA shows, as JSON. This opens none of them."""
+    """Every card that the driver serves, as JSON. This opens none of them."""
+    layouts = mig.layouts()
+    split = [Device(card.address, card.name, None, card.instances) for card in layouts if card.is_split]
+    whole = [card.uuid for card in layouts if not card.is_split]
+    if split and not whole:
+        with contextlib.suppress(Failure):  # It fails without an instance; with one, the launch will tell.
+            Cuda()
+        return json.dumps(split)
+    if split:
+        os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(whole)
     cuda = Cuda()
-    return json.dumps([_describe(cuda, ordinal) for ordinal in range(cuda.integer("cuDeviceGetCount"))])
+    shown = [_describe(cuda, ordinal) for ordinal in range(cuda.integer("cuDeviceGetCount"))]
+    for device in shown:
+        if " MIG " in device.name:
+            raise Failure(f"CUDA shows a {device.name}, and nvidia-smi does not list the card's instances")
+    return json.dumps(split + shown)
 
 
 def launch(address: str) -> str:
     cuda = Cuda()
     device = _describe(cuda, 0)
     # Later tests select the card the same way, so this vouches for them too.
-    if device.address != address:
+    if not same_address(device.address, address):
         raise Failure(f"asked for the card at {address}, but CUDA chose the one at {device.address}")
     cuda.open()
     module = cuda.pointer("cuModuleLoadData", resource("kernel.ptx"))
@@ -37,10 +52,7 @@ def launch(address: str) -> str:
 
     reference.check_kernel(run)
     version = cuda.integer("cuDriverGetVersion")
-    return (
-        f"{device.name} at {address}, capability {device.capability / 10}, "
-        f"driver for CUDA {version // 1000}.{version % 1000 // 10}"
-    )
+    return f"{device.name} at {device.address}, driver for CUDA {version // 1000}.{version % 1000 // 10}"
 
 
 def _describe(cuda: Cuda, ordinal: int) -> Device:
@@ -54,5 +66,5 @@ def _describe(cuda: Cuda, ordinal: int) -> Device:
         address=cuda.text("cuDeviceGetPCIBusId", device).lower(),
         name=cuda.text("cuDeviceGetName", device),
         capability=10 * cuda.attribute(CAPABILITY_MAJOR, device) + cuda.attribute(CAPABILITY_MINOR, device),
-        selector=selector,
+        selectors=[selector],
     )
