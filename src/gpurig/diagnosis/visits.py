@@ -5,6 +5,7 @@ from datetime import datetime, timezone
 
 import pyinfra.api
 
+from gpurig.catalog import Catalog
 from gpurig.diagnosis import table
 from gpurig.diagnosis.examine import as_user, examine
 from gpurig.diagnosis.findings import diagnose, environments, libraries
@@ -41,54 +42,58 @@ def doctor(lab: Lab, connection: Connection, settings: Settings, seen: Inspectio
 
 
 def verify(lab: Lab, connection: Connection, settings: Settings, seen: Inspection, report: Report) -> None:
-    smoke, host = roles.load("smoke"), seen.host
-    hidden = libraries.hidden_cards(seen)
-    used = {card.pci_id for card in seen.cards}
-    # A card that the catalog lacks cannot be built for, so it is left untested, and the host unproven.
-    devices = [device for device in host.cards if device.pci_id in used or device.pci_id not in lab.catalog.by_pci_id]
-    spec = {
-        "cards": smoke.cards(seen.cards, host),
-        "skip_device": verdict.REHEARSAL if seen.rehearsal else hidden and hidden.message,
-        "user": "nobody" if host.record.current and not any("/" in env.name for env in seen.environments) else None,
-        "tmp": settings.tmp if host.record.current else "/var/tmp",
-        "toolkits": list(_toolkits(seen)),
-        "environments": [
-            {"name": env.name, "python": env.python, "frameworks": names}
-            for env in seen.environments
-            if (names := [*environments.frameworks(env, lab.catalog), *sorted(env.packages.keys() & _COMPANIONS)])
-            and not env.in_user_site
-        ],
-    }
-    output = connection.attempt(as_user(smoke.command(spec), seen.variables), timeout=7200)[1]
+    command = roles.load("smoke").command(_spec(seen, lab.catalog, settings))
+    _, output = connection.attempt(as_user(command, seen.variables), timeout=7200)
     checks = [*read_checks("smoke tests", printable(output).rpartition("\n")[2]), *_untested(seen)]
-    verdict.conclude(report, checks, len(devices), rehearsal=seen.rehearsal, waiting=None)
-    diagnosis = diagnose(seen, lab.catalog)
+    # A card that the catalog lacks cannot be built for, so it is left untested, and the host unproven.
+    ignored = lab.catalog.by_pci_id.keys() - {card.pci_id for card in seen.cards}
+    cards = sum(device.pci_id not in ignored for device in seen.host.cards)
+    verdict.conclude(report, checks, cards, rehearsal=seen.rehearsal, waiting=None)
     # A stub under the name that only some programs open passes every test here, and still breaks those.
-    decisive = [problem for problem in diagnosis if report.problems or problem.code == "library-shadowed"]
-    if decisive:
-        report.problems[:0] = decisive
+    causes = [each for each in diagnose(seen, lab.catalog) if report.problems or each.code == "library-shadowed"]
+    if causes:
+        report.problems[:0] = causes
         report.stop([])
     if report.status == "proven":
         report.proven_at = datetime.now(timezone.utc).strftime(TIME)
 
 
-_COMPANIONS = {"torchvision", "torchaudio"}
+def _spec(seen: Inspection, catalog: Catalog, settings: Settings) -> dict[str, object]:
+    hidden, provisioned = libraries.hidden_cards(seen), seen.host.record.current is not None
+    # gpurig's own environments have plain names and are for every user. Any other may be private.
+    shared = provisioned and not any("/" in env.name for env in seen.environments)
+    return {
+        "cards": roles.load("smoke").cards(seen.cards, seen.host),
+        "skip_device": verdict.REHEARSAL if seen.rehearsal else hidden and hidden.message,
+        "user": "nobody" if shared else None,
+        "tmp": settings.tmp if provisioned else "/var/tmp",
+        "toolkits": list(_toolkits(seen)),
+        "environments": list(_environments(seen, catalog)),
+    }
 
 
 def _toolkits(seen: Inspection) -> Iterator[dict[str, object]]:
     """gpurig's own, and the nvcc and cuDNN that this user gets."""
-    paths = seen.host.record.current.paths if seen.host.record.current else {}
-    own = {key.partition(":")[2]: path for key, path in paths.items() if key.partition(":")[0] == "cuda"}
-    for name, cuda in own.items():
-        stack = seen.host.record.current and seen.host.record.current.stack
-        layer = stack.toolchains()[name].cuda if stack else None
-        yield roles.load("smoke").toolkit(
-            name, cuda, paths.get(f"cudnn:{name}" if name else "cudnn"), layer and layer.nvcc
-        )
-    nvcc = next((each.nvcc for each in seen.toolkits if each.on_path and each.nvcc[:-9] not in own.values()), None)
-    cudnn = seen.picked("libcudnn.so.")
-    if nvcc or cudnn:
-        yield {"scope": "PATH" if own else "host", "nvcc": nvcc, "cudnn": cudnn and cudnn.folder}
+    own = []
+    if applied := seen.host.record.current:
+        for name, toolchain in applied.stack.toolchains().items():
+            cuda, cudnn = (applied.paths.get(f"{kind}:{name}" if name else kind) for kind in ("cuda", "cudnn"))
+            if toolchain.cuda and cuda:
+                own.append(roles.load("smoke").toolkit(name, cuda, cudnn, toolchain.cuda.nvcc))
+    yield from own
+    tested = {toolkit["nvcc"] for toolkit in own}
+    nvcc = next((each.nvcc for each in seen.toolkits if each.on_path and each.nvcc not in tested), None)
+    library = seen.picked("libcudnn.so.")
+    if nvcc or library:
+        yield {"scope": "PATH" if own else "host", "nvcc": nvcc, "cudnn": library and library.folder}
+
+
+def _environments(seen: Inspection, catalog: Catalog) -> Iterator[dict[str, object]]:
+    companions = [name for framework in catalog.frameworks for name in framework.companions]
+    for env in seen.environments:
+        names = [*environments.frameworks(env, catalog), *(name for name in companions if name in env.packages)]
+        if names and not env.in_user_site:
+            yield {"name": env.name, "python": env.python, "frameworks": names}
 
 
 def _untested(seen: Inspection) -> Iterator[Check]:

@@ -13,8 +13,10 @@ def render(reports: Sequence[Report]) -> bytes:
         name = printable(report.name)
         suite = SubElement(root, "testsuite", name=name)
         for check in report.checks:
-            case = SubElement(suite, "testcase", classname=f"{name}.{printable(check.scope)}", name=check.name)
-            if check.result != "passed":
+            case = SubElement(suite, "testcase", classname=printable(f"{name}.{check.scope}"), name=check.name)
+            if check.result == "passed":
+                SubElement(case, "system-out").text = printable(check.detail)
+            else:
                 kind = "failure" if check.result == "failed" else "skipped"
                 SubElement(case, kind, message=printable(check.detail)).text = printable(check.output or "")
         # Skipped checks alone would read as green.
