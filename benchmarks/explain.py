@@ -1,9 +1,8 @@
-"""Time and memory of `gpurig explain` on large logs, ordinary and awkward: make bench-explain"""
+"""CPU time and memory of `gpurig explain` on large logs, ordinary and awkward: make bench-explain"""
 
 import os
 import subprocess
 import sys
-import time
 from tempfile import NamedTemporaryFile
 
 MAX_SECONDS, MAX_MEGABYTES = 5, 200
@@ -23,13 +22,12 @@ def measure(unit: bytes, megabytes: int) -> tuple[float, float]:
             log.write(unit * (10**6 // len(unit)))
         log.write(LAST_LINE)
         log.flush()
-        started = time.perf_counter()
         process = subprocess.Popen([sys.executable, "-m", "gpurig", "explain", log.name], stdout=subprocess.PIPE)
         _, _, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
     if b"arch-not-in-build" not in process.communicate()[0]:
         sys.exit("the last line was missed")
-    return seconds, usage.ru_maxrss / 1000
+    # The command uses one core and hardly waits, so this is its time on an idle machine.
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
 
 
 start_up, _ = measure(b"\n", 0)

@@ -180,7 +180,8 @@ messages:
       Missing %s kernel headers for module: zen-kernel/zen-kernel#305
       modules failed to install during autoinstall: graysky2/modprobed-db#21
       Unable to find the kernel source tree: nvidia-installer, as quoted in public repositories
-      (insert|module) nvidia%s (Exec format error|Invalid module format): hhfeuer/nvhda#16
+      nvidia(|_uvm|_drm|_modeset) Exec format error: hhfeuer/nvhda#16
+      nvidia(|-current).ko Invalid module format: Debian's nvidia-kernel-dkms README
       lib/modules/%s/build No such file or directory: NVIDIA/open-gpu-kernel-modules#441
       dkms/nvidia%s Error (1|2): emilyst/hid-nx-dkms#12
       dkms/nvidia%s.(c|h) %d (|fatal) error: emilyst/hid-nx-dkms#12
@@ -254,7 +255,8 @@ messages:
       GPG check FAILED: dnf, as quoted in public repositories
       InRelease is not signed: NVIDIA/nvidia-docker#1631
       Conflicting values set for option Signed-By: NVIDIA/libnvidia-container#194
-      (BADSIG|EXPKEYSIG): NVIDIA/nvidia-docker#613
+      BADSIG: NVIDIA/nvidia-docker#613
+      EXPKEYSIG: apt, as quoted in public repositories
   - causes: [container-runtime]
     says:
       could not select device driver: docker/cli#2425
@@ -377,7 +379,7 @@ messages:
       Loaded runtime CuDNN library: endernewton/tf-faster-rcnn#436
   - causes: [library-shadowed, cudnn-mismatch]
     says:
-      libcudnn%s.so.%d (undefined symbol|symbol _Z|not defined in file): NVIDIA/nvidia-container-toolkit#224
+      libcudnn(|_ops|_cnn|_adv|_graph|_heuristic|_engines_precompiled)(|_infer|_train).so.%d (undefined symbol|symbol _Z|not defined in file): NVIDIA/nvidia-container-toolkit#224
   - causes: [library-not-found]
     says:
       lib(cudart|cublas|cublasLt|cufft|curand|cusolver|cusparse|cusparseLt|cupti|nvrtc|nvJitLink|nccl|nvToolsExt).so.%d cannot open shared object: commaai/openpilot#31708
@@ -473,7 +475,7 @@ messages:
       CUDA error (misaligned address|invalid configuration argument): libcudart.so.13
       too many resources requested for launch: libcudart.so.13
       Cannot re-initialize CUDA in forked subprocess: torch 1.3.1
-      Input type %s and weight type %s should be the same: torch 1.3.1
+      Input type %s and weight type %s should be the same: torch, as quoted in public repositories
       must match the size of tensor: torch 1.3.1
       is invalid for input of size: torch 1.3.1
       Expected object of (backend|device type|scalar type): torch 1.3.1
@@ -484,8 +486,8 @@ messages:
     fix: Free memory or use a smaller batch. In TensorFlow, set TF_FORCE_GPU_ALLOW_GROWTH=true.
     says:
       CUDNN_STATUS_(NOT_INITIALIZED|INTERNAL_ERROR): tensorflow 2.11.1
-      CUBLAS_STATUS_NOT_INITIALIZED: tensorflow 2.11.1
-      Failed to get convolution algorithm: tensorflow 2.11.1
+      CUBLAS_STATUS_NOT_INITIALIZED: cuBLAS, as quoted in public repositories
+      Failed to get convolution algorithm: TensorFlow, as quoted in public repositories
       DNN library (is not found|initialization failed): tensorflow 2.11.1
   - causes: [not-a-stack-problem, arch-not-in-build, cudnn-mismatch, library-shadowed]
     says:
@@ -506,7 +508,7 @@ messages:
     weak: true
     says:
       cuda.is_available (|is|return|returns) False: torch 1.3.1
-      Is CUDA available (False|No): torch 1.3.1
+      Is CUDA available (False|No): facebookresearch/maskrcnn-benchmark#167
       No GPU/TPU found: google-deepmind/deepmind-research#420
       Unable to initialize backend cuda: google-deepmind/deepmind-research#420
   - causes: [library-not-found, driver-missing, container-runtime]
