@@ -87,6 +87,14 @@ def test_a_snapshot_keeps_changes_but_not_identity() -> None:
     assert len(identity) == 2
     assert not set(identity) & set(second.run("cat /etc/machine-id; ssh-keyscan localhost").stdout.splitlines())
 
+    with pytest.raises(InputError, match="in use by second"):
+        sandbox.remove_snapshot("noted")
+    second.snapshot("upper")
+    with pytest.raises(InputError, match="in use by upper"):
+        sandbox.remove_snapshot("noted")
+    sandbox.remove_snapshot("upper")
+    assert (sandbox.has_snapshot("noted"), sandbox.has_snapshot("upper")) == (True, False)
+
 
 def test_hosts_started_at_once_share_an_inventory_that_pyinfra_can_use() -> None:
     options = {"a": ["--data", "python=3.10", "--data", 'cards=["T4"]'], "b": ["--no-rehearsal"]}

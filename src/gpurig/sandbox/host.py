@@ -158,11 +158,22 @@ def find(name: str) -> SandboxHost:
     raise InputError(f"There is no sandbox host {name!r}.", f"Hosts: {listed(state.names('hosts'))}.")
 
 
+def remove_snapshot(name: str) -> None:
+    """Remove one snapshot, once no host or other snapshot stands on it."""
+    snapshots.image(None, name)  # refuses an unknown name
+    above = [host.name for host in hosts() if name in host.image.snapshots]
+    above += [other for other in state.names("snapshots") if name in snapshots.image(None, other).snapshots[1:]]
+    if above:
+        raise InputError(f"Snapshot {name} is in use by {listed(above)}.", "Remove those first.")
+    snapshots.remove(name)
+
+
 def clean() -> None:
     """Remove the roots and snapshots, once no host stands on them."""
     if names := state.names("hosts"):
         raise InputError(f"The roots are in use by {listed(names)}.", "First run: gpurig sandbox down")
-    snapshots.remove_all()
+    for name in state.names("snapshots"):
+        snapshots.remove(name)
     roots.remove_all()
 
 

@@ -42,8 +42,7 @@ def save(folder: Path, changes: Path, below: Image) -> None:
     state.write_record(folder, Image(below.os, (folder.name, *below.snapshots)))
 
 
-def remove_all() -> None:
-    for name in state.names("snapshots"):
-        with state.lock("snapshots", name) as folder:
-            (folder / state.RECORD).unlink()
-            shutil.rmtree(folder)
+def remove(name: str) -> None:
+    with state.lock("snapshots", name) as folder:
+        (folder / state.RECORD).unlink()
+        shutil.rmtree(folder)
