@@ -1,7 +1,9 @@
+import os
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
-from labs import SandboxLab
+from labs import SandboxLab, files
 
 from gpurig import sandbox
 
@@ -27,3 +29,22 @@ def lab(tmp_path):
 def module_lab(tmp_path_factory):
     with _lab(tmp_path_factory.mktemp("lab")) as lab:
         yield lab
+
+
+@pytest.fixture(scope="session")
+def gt710(tmp_path_factory):
+    """A provisioned GT 710 host: `image` has the options that start a copy, and `first_run` says how it was made."""
+    data = {"gpurig_modulefiles": "/opt/modulefiles"}
+    if snapshot := os.environ.get("GPURIG_TEST_SNAPSHOT"):
+        yield SimpleNamespace(image={"snapshot": snapshot, "data": data}, first_run=None)
+        return
+    with _lab(tmp_path_factory.mktemp("lab")) as lab:
+        host = lab.start("gt710", data=data)
+        before = files(host)
+        dry = lab.gpurig("apply", "--dry")
+        untouched = files(host) == before and not host.run("ls -d /var/tmp/gpurig*").stdout
+        run = lab.pyinfra("gt710.py")
+        assert run.returncode == 0, run.stderr
+        host.snapshot(host.name)
+    yield SimpleNamespace(image={"snapshot": host.name, "data": data}, first_run=(dry, untouched, run))
+    sandbox.remove_snapshot(host.name)

@@ -18,19 +18,8 @@ with run_kernel(kernel_name=sys.argv[1]) as kernel:
 
 
 @pytest.fixture(scope="module")
-def first_run(module_lab):
-    host = module_lab.start("gt710", data={"gpurig_modulefiles": "/opt/modulefiles"})
-    before = files(host)
-    dry = module_lab.gpurig("apply", "--dry")
-    untouched = files(host) == before and not host.run("ls -d /var/tmp/gpurig*").stdout
-    run = module_lab.pyinfra("gt710.py")
-    assert run.returncode == 0, run.stderr
-    return dry, untouched, run
-
-
-@pytest.fixture
-def host(module_lab, first_run):
-    return module_lab.hosts[0]
+def host(module_lab, gt710):
+    return module_lab.start("gt710", **gt710.image)
 
 
 @pytest.fixture
@@ -41,8 +30,8 @@ def as_user(host):
     return lambda commands: output(host, f"{login} {shlex.quote(f'cd; {commands}')}")
 
 
-def test_dry_lists_the_steps_that_then_run_and_changes_nothing(first_run):
-    (code, [report]), untouched, run = first_run
+def test_dry_lists_the_steps_that_then_run_and_changes_nothing(gt710):
+    (code, [report]), untouched, run = gt710.first_run or pytest.skip("GPURIG_TEST_SNAPSHOT stands for the first run")
     assert (code, report["status"], untouched) == (0, "ok", True)
     performed = re.findall(r"Starting nested operation: (.*?) *$", run.stderr, re.MULTILINE)
     assert sorted(performed) == sorted([*report["changes"], "run the smoke tests"])
@@ -113,8 +102,11 @@ def test_lmod_loads_and_unloads_an_environment(host, as_user):
 
 
 def test_second_run_changes_nothing_and_ends_rehearsed(module_lab, host):
-    before = files(host)
+    booted = files(host)
     assert module_lab.pyinfra("gt710.py").returncode == 0
+    before = files(host)
+    # A proof holds until the next boot, so that run has recorded a new one.
+    assert {path for path, _ in before.items() ^ booted.items()} <= {f"{host.changes_dir}/var/lib/gpurig/record.json"}
     code, [report] = module_lab.gpurig("apply", "-y")
     assert (code, report["status"], report["changes"], report["proven_at"]) == (0, "rehearsed", [], None)
     assert files(host) == before
