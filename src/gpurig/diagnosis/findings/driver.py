@@ -72,7 +72,8 @@ def _causes(seen: Inspection, catalog: Catalog) -> Iterator[Problem | None]:
         yield _rejected_by_secure_boot(seen)
     if not seen.rehearsal:
         log = seen.lines("kernel log")
-        yield next(iter(explain("\n".join(log).encode(), catalog)), None) if log else None
+        told = explain("\n".join(log).encode(), catalog) if log else []
+        yield from (problem for problem in told if problem.certain and problem.code != "not-a-stack-problem")
         state = "does not answer for every card" if host.loaded_driver else "is built but not loaded"
         fix = "Run `sudo modprobe nvidia && nvidia-smi`, and give `sudo dmesg` to `gpurig explain`."
         yield Problem("card-not-answering", f"Driver {version} {state}.", fix, evidence=tuple(log[-3:]))
