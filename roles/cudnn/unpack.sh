@@ -17,7 +17,7 @@ for library in lib/libcudnn*.so.?; do
     [ -e "${library%.?}" ] || ln -s "${library#lib/}" "${library%.?}"
 done
 # cuDNN looks for these beside itself, and its own search path hides that of the program.
-for library in "$3"/lib64/libcublas*.so.* "$3"/lib64/libnvrtc*.so.*; do
+for library in "$3"/lib64/libcublas*.so* "$3"/lib64/libnvrtc*.so*; do
     [ ! -e "$library" ] || ln -s "$library" lib/
 done
 ls lib/libcudnn.so include/cudnn.h
