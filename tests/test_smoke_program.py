@@ -351,6 +351,10 @@ class TestProcesses:
         check = host.smoke(environments=environment(python), user="nobody")["torch cpu"]
         assert check["output"] == "nobody"
 
+    def test_a_users_name_needs_no_entry_in_passwd(self, host):
+        source = "import getpass, pwd\npwd.getpwuid = {}.__getitem__\n__version__ = getpass.getuser()"
+        assert host.smoke(environments=host.framework("torchaudio", source))["torchaudio cpu"]["result"] == "passed"
+
     def test_no_card_is_not_a_pass(self, host):
         assert [(c["device"], c["result"]) for c in host.smoke().values()] == [(True, "not-run")]
 

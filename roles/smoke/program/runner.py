@@ -21,6 +21,7 @@ BOOTSTRAP = "import sys; sys.path.insert(0, sys.argv[1]); from gpurig_smoke.chil
 SIGNALS = {number.value: number.name for number in signal.Signals}
 SETTINGS = {
     "LANG": "C.UTF-8",
+    "USER": "gpurig",  # torch names a cache after the user, and in a container the uid may have no name.
     "CUDA_DEVICE_ORDER": "PCI_BUS_ID",
     "CUDA_MODULE_LOADING": "LAZY",  # Saves hundreds of megabytes on the card.
     "NVIDIA_TF32_OVERRIDE": "0",  # Full float32 in cuBLAS and cuDNN, whatever a framework asks for.
