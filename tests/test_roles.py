@@ -13,7 +13,7 @@ from gpurig.lab import Lab, Settings
 from gpurig.record import Download, Record, digest
 from gpurig.resolve import Resolver, conda, wheels
 from gpurig.solver import solve
-from gpurig.steps import Target, roles, shell
+from gpurig.steps import Step, Target, roles, shell
 from gpurig.steps.apt import Apt, Transaction
 from gpurig.survey.host import Device, Disk, Host, Package
 from gpurig.survey.machine import machine
@@ -30,9 +30,10 @@ def download(name, package=None):
 
 class FakeApt(Apt):
     def __init__(self, host, gone=(), driver=DRIVER, cuda="11.8.89", removes=()):
-        super().__init__(host, None, "/var/tmp", None)
+        super().__init__(host, LAB.catalog.system("debian-12"), Settings(), None, None)
         self.gone, self.driver, self.cuda, self.removes = gone, driver, cuda, removes
         self.installed = []
+        self._preparation = [Step("refresh apt's lists", None)]
 
     def _open(self):
         return ""
@@ -40,7 +41,10 @@ class FakeApt(Apt):
     def offers(self, name):
         return name not in self.gone
 
-    def simulate(self, names):
+    def follow_branch(self, branch, modules, repository):
+        self.branch = branch
+
+    def simulate(self, names, version=None, removing=()):
         installs = tuple(Package(name, self.driver if "nvidia" in name else "1") for name in names)
         self.installed += installs
         return Transaction(installs, self.removes, (), 0)
@@ -103,7 +107,7 @@ def test_a_bare_host_gets_every_layer_in_order(plan):
     expected = [
         "install basic tools",
         "install kernel headers",
-        "install driver 470 and build its module",
+        "install driver 470 and its module",
         "hold the driver on branch 470",
         "block nouveau and nova",
         "load the driver",

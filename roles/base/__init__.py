@@ -2,8 +2,13 @@
 
 from gpurig.steps import Steps, Target
 
-PACKAGES = ("ca-certificates", "curl", "python3", "unzip", "bzip2", "zstd")
+TO_DOWNLOAD_AND_UNPACK = ("ca-certificates", "curl", "unzip", "bzip2", "zstd", "tar")
 
 
 def steps(target: Target) -> Steps:
-    yield from target.packages.install("basic tools", PACKAGES)
+    downloads = any(layer.kind != "driver" and layer.via != "installed" for layer in target.stack.layers())
+    # Enterprise Linux 8 has python36, and 9 curl-minimal: the program is what counts.
+    names = [
+        name for name in ("python3", *(TO_DOWNLOAD_AND_UNPACK if downloads else ())) if name not in target.host.programs
+    ]
+    yield from target.packages.install("basic tools", names)

@@ -1,16 +1,17 @@
-"""The kernel module, libcuda and nvidia-smi, all of one branch, and held there."""
+"""The kernel module, libcuda and nvidia-smi, all of one version, and held there."""
 
-import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from gpurig.errors import Problem, Refusal
 from gpurig.stack import Layer
-from gpurig.steps import Steps, Target, script, shell
-from gpurig.steps.apt import Transaction
-from gpurig.survey import Host, Package
+from gpurig.steps import DeadEnd, Steps, Target, nvidia_repository, script, shell
+from gpurig.steps.packages import Transaction
+from gpurig.survey import Host
+from gpurig.survey.machine import installed_modules
 from gpurig.text import listed
-from gpurig.versions import major, numbers
+from gpurig.versions import major, satisfies
+
+from . import kernel, services
 
 # Up to this branch, the open modules take a GeForce card only when told to.
 OPEN_OPT_IN_UNTIL = 535
@@ -20,63 +21,87 @@ def steps(target: Target) -> Steps:
     driver, host = target.stack.driver, target.host
     if driver is None or driver.via == "installed":
         return
-    parts_of_driver = {package.name for package in host.driver_packages()}
+    _refuse_runfile(host)
+    signed = kernel.signed_modules(target, driver)
+    build = [] if signed else kernel.build_packages(target)
+    yield from target.packages.install("kernel headers", build)
+    try:
+        yield from _packages(target, driver, signed)
+    except Refusal as refusal:
+        if refusal.problems[0].code in ("no-package", "driver-library-mismatch"):
+            raise DeadEnd(driver, *refusal.problems) from None
+        raise
+    if not kernel.has_module(target):
+        yield shell("check that the kernel module was built", script(__file__, "build-module.sh"))
+    yield from kernel.guards(target, driver, signed=bool(signed))
+    yield from _module_settings(target, driver)
+    if (
+        host.cards
+        and kernel.serves_running(target, [*build, *signed])
+        and not host.loaded_driver
+        and not any(card.driver for card in host.cards)
+    ):
+        yield shell("load the driver", script(__file__, "load.sh"))
+    yield from services.start(target)
+
+
+def _packages(target: Target, driver: Layer, signed: list[str]) -> Steps:
+    host, packages = target.host, target.packages
+    names = list(driver.desktop if host.has_desktop and driver.desktop else (*driver.packages, *driver.daemon))
+    # With the signed modules in the same transaction, a desktop's metapackage takes them in place of DKMS.
+    names = [*(name.replace("headless-", "headless-no-dkms-") for name in names), *signed] if signed else names
+    other_kind = installed_modules(host) not in (None, driver.modules)
+    old = {
+        package.name
+        for package in host.driver_packages()
+        if major(str(package.driver_version)) != major(driver.version) or (other_kind and package.is_module)
+    }
+    fabric_manager = services.fabric_manager(target, driver)
+    if old or not all(map(host.has, [*names, *fabric_manager])):
+        from_nvidia = driver.via == "nvidia"
+        repository = nvidia_repository.fetch(target.system, target.settings, target.connection) if from_nvidia else None
+        packages.follow_branch(driver.branch, driver.modules, repository)
+    parts = {package.name: str(package.driver_version) for package in host.driver_packages()}
 
     def verify(transaction: Transaction) -> None:
-        _refuse_other_branches(driver, [*transaction.installs, *host.driver_packages()])
-        parts_of_driver.update(package.name for package in transaction.installs if package.driver_version)
+        parts.update({each.name: each.driver_version for each in transaction.installs if each.driver_version})
+        for name in transaction.removes:
+            parts.pop(name.partition(":")[0], None)
+        _refuse_mixture(driver, parts, target.driver_wish)
 
-    kernel_packages = _kernel_packages(target)
-    yield from target.packages.install("kernel headers", kernel_packages)
-    yield from target.packages.install(f"driver {driver.branch} and build its module", driver.packages, verify)
-    yield from target.packages.hold(f"the driver on branch {driver.branch}", sorted(parts_of_driver))
-    if not _has_module(host):
-        yield shell("check that the kernel module was built", script(__file__, "build-module.sh"))
-
-    options = Path(__file__).with_name("modprobe.conf").read_text()
-    if driver.modules == "open" and major(driver.version) <= OPEN_OPT_IN_UNTIL:
-        options += "options nvidia NVreg_OpenRmEnableUnsupportedGpus=1\n"
-    initramfs = [] if host.in_container else [script(__file__, "initramfs.sh")]
-    yield from target.file("block nouveau and nova", "/etc/modprobe.d/gpurig.conf", options, *initramfs)
-
-    runs_its_kernel = f"linux-headers-{host.kernel}" in kernel_packages
-    if host.cards and runs_its_kernel and not host.loaded_driver and not any(card.driver for card in host.cards):
-        yield shell("load the driver", script(__file__, "load.sh"))
+    yield from packages.install(f"driver {driver.branch} and its module", names, verify, replacing=old)
+    version = max(parts.values(), default=driver.version)
+    yield from packages.install("Fabric Manager", fabric_manager, verify, version=version)
+    # The signed modules follow the kernel, so they stay free.
+    yield from packages.hold(f"the driver on branch {driver.branch}", (n for n in parts if not n.startswith("linux-")))
 
 
-def _has_module(host: Host) -> bool:
-    if host.in_container:
-        return bool(host.built_for)
-    return host.kernel in host.built_for or (not host.has(f"linux-headers-{host.kernel}") and _has_newer_module(host))
-
-
-def _has_newer_module(host: Host) -> bool:
-    return any(numbers(kernel) > numbers(host.kernel) for kernel in host.built_for)
-
-
-def _kernel_packages(target: Target) -> list[str]:
-    """Headers for the running kernel, and the metapackage that brings those of each later one."""
-    host = target.host
-    if host.in_container:
-        return ["linux-headers-amd64"]
-    flavour = re.search(r"-((?:cloud-|rt-)?amd64)$", host.kernel)
-    exact = f"linux-headers-{host.kernel}"
-    if not flavour:
-        return [exact]
-    if host.has(exact) or (not _has_newer_module(host) and target.packages.offers(exact)):
-        return [exact, f"linux-headers-{flavour[1]}"]
-    # The archive has dropped the running kernel, so the module is built for the current one.
-    return [f"linux-image-{flavour[1]}", f"linux-headers-{flavour[1]}"]
-
-
-def _refuse_other_branches(driver: Layer, packages: Sequence[Package]) -> None:
-    strays = [p for p in packages if p.driver_version and major(p.driver_version) != major(driver.version)]
-    if strays:
+def _refuse_mixture(driver: Layer, parts: dict[str, str], wish: str) -> None:
+    """Names lie: only the versions that a transaction would leave tell which driver it is."""
+    versions = sorted(set(parts.values()) - {driver.branch})
+    if len(versions) != 1 or major(versions[0]) != major(driver.version) or not satisfies(versions[0], wish):
+        wanted = driver.branch if wish == "auto" else wish
+        examples = {version: name for name, version in parts.items()}
         raise Refusal(
             Problem(
                 "driver-library-mismatch",
-                f"Driver {driver.branch} would end up beside parts of another branch.",
-                f"Remove them first: sudo apt-get purge {' '.join(package.name for package in strays)}",
-                evidence=(listed(f"{package.name} {package.version}" for package in strays[:8]),),
+                f"Installing {driver.packages[0]} would leave driver {listed(versions)}, not {wanted} alone.",
+                "Remove the package source that offers the other version, or ask for another driver.",
+                evidence=tuple(f"{name} {version}" for version, name in sorted(examples.items())),
             )
         )
+
+
+def _refuse_runfile(host: Host) -> None:
+    if host.has_runfile_driver:
+        message = "A driver from NVIDIA's runfile is installed and does not fit. Packages would mix with its files."
+        fix = "Run `sudo nvidia-uninstall --silent`, and then this again."
+        raise Refusal(Problem("runfile-driver", message, fix))
+
+
+def _module_settings(target: Target, driver: Layer) -> Steps:
+    options = Path(__file__).with_name("modprobe.conf").read_text()
+    if driver.modules == "open" and major(driver.version) <= OPEN_OPT_IN_UNTIL:
+        options += "options nvidia NVreg_OpenRmEnableUnsupportedGpus=1\n"
+    initramfs = [] if target.host.in_container else [script(__file__, "initramfs.sh")]
+    yield from target.file("block nouveau and nova", "/etc/modprobe.d/gpurig.conf", options, *initramfs)

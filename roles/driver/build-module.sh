@@ -2,10 +2,10 @@
 # Usage: build-module.sh
 # A package can install cleanly and leave no module, when DKMS skips the build or fails in it.
 kernel=$(uname -r)
-if [ ! -e "/lib/modules/$kernel/build" ]; then
+if [ ! -e "/lib/modules/$kernel/build" ] && ! ls "/lib/modules/$kernel"/kernel/nvidia*/nvidia.ko* 2>/dev/null; then
     kernel=$(find /lib/modules/ -mindepth 2 -maxdepth 2 -name build | cut -d/ -f4 | sort -V | tail -n 1)
 fi
-built() { ls "/lib/modules/$kernel"/updates/dkms/nvidia*.ko* 2>/dev/null; }
+built() { find "/lib/modules/$kernel/" -name 'nvidia*.ko*' ! -name 'nvidiafb*' ! -name 'nvidia-wmi*' | grep .; }
 
 built && exit
 for source in /usr/src/nvidia-*/dkms.conf; do

@@ -31,7 +31,7 @@ def _install(target: Target, gcc: Layer, environment: str) -> Steps:
 
 def _register(target: Target, gcc: Layer, cxx: str) -> Steps:
     host, cc = target.host, c_compiler(cxx)
-    distribution = target.catalog.system(host.os).gcc
+    distribution = target.system.gcc
     # The distribution's own compiler is the other alternative, and the default until the profile says so.
     yield from target.packages.install("the system's compiler", ["gcc", "g++"])
     if cc not in host.gcc_alternatives:

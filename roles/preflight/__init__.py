@@ -15,10 +15,12 @@ HEADROOM = 500_000_000
 
 
 def system(host: Host, catalog: Catalog) -> None:
-    supported = [each.id for each in catalog.systems if each.id.startswith("debian")]
-    if host.os not in supported or host.machine != "x86_64":
+    if not catalog.find_system(host.os) or host.machine != "x86_64":
+        supported = [each.id for each in catalog.systems]
         message = f"gpurig cannot provision {host.os_name} on {host.machine}."
-        raise Refusal(Problem("unsupported-os", message, f"It supports {listed(supported)}, on x86_64."))
+        raise Refusal(
+            Problem("unsupported-os", message, f"It supports {listed(supported)} and their derivatives, on x86_64.")
+        )
 
 
 def cards(host: Host, stands_for: Sequence[str]) -> Sequence[str]:

@@ -47,8 +47,15 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sources: tuple[Source, ...] = get_args(Source)
     packages: tuple[Package, ...] = ()
     requirements: str = ""
+    mirrors: dict[Source, str] = {}
     jupyter: bool = True
     modulefiles: Annotated[str, Clean(lambda text: text and _folder(text))] = ""
+
+    def mirrored(self, url: str) -> str:
+        """Where this lab gets what upstream keeps at `url`."""
+        return url.replace(
+            "https://developer.download.nvidia.com", self.mirrors.get("nvidia", "https://developer.download.nvidia.com")
+        )
 
 
 class Lab:

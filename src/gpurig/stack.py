@@ -27,6 +27,10 @@ class Layer(Struct, frozen=True, omit_defaults=True):
     url: str | None = None
     sha256: str | None = None
     modules: Modules | None = None
+    kernel_max: str | None = None
+    desktop: tuple[str, ...] = ()
+    daemon: tuple[str, ...] = ()
+    signed_modules: str | None = None
     nvcc: bool = True
     path: str | None = None
     reason: str = ""

@@ -141,6 +141,12 @@ class System(Record, frozen=True):
     kernel: Version
     gcc: Version
     aliases: tuple[str, ...] = ()
+    # apt: the components that hold the driver.
+    components: tuple[str, ...] = ()
+    nvidia_repository: str = ""
+    # The key's file there, and its fingerprint or as much of its end as is known.
+    nvidia_key: str = ""
+    nvidia_fingerprint: Annotated[str, Meta(pattern=r"^[0-9A-F]{8,40}$")] = "00000000"
 
 
 class Offer(Record, frozen=True):
@@ -158,6 +164,13 @@ class Offer(Record, frozen=True):
     fallback: bool = False
     modules: Modules | None = None
     kernel_max: Version | None = None
+    # A driver's packages for a host with a desktop; and what a server needs beside `packages` to stay initialised.
+    desktop: tuple[str, ...] = ()
+    daemon: tuple[str, ...] = ()
+    # The stem of the packages with modules that the distribution has signed.
+    signed_modules: str | None = None
+    # How this route has been run: with the real packages, with stand-ins for them, or not at all.
+    tested: Literal["real", "stand-in", "documents"] = "documents"
     nvcc: bool = True
     # Its headers count as system headers, which lets them compile against a newer glibc.
     system_headers: bool = False

@@ -29,6 +29,8 @@ class Machine:
     driver_works: bool = False
     # The stack that the host has; its versions are kept while they fit.
     previous: Stack | None = None
+    # Routes that the host has shown not to work.
+    dead_ends: tuple[Layer, ...] = ()
 
     @property
     def where(self) -> str:
@@ -45,7 +47,11 @@ class Machine:
     def _offers(self) -> dict[Kind, list[Offer]]:
         by_kind: dict[Kind, list[Offer]] = {kind: [] for kind in get_args(Kind)}
         for offer in (*self.installed, *self.catalog.offers):
-            if not offer.systems or not self.system or self.system.id in offer.systems:
+            is_here = not offer.systems or not self.system or self.system.id in offer.systems
+            if is_here and not any(
+                (end.via, end.packages) == (offer.via, offer.packages) and end.version == offer.version
+                for end in self.dead_ends
+            ):
                 by_kind[offer.kind].append(offer)
         return by_kind
 

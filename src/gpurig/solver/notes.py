@@ -37,6 +37,13 @@ def _unverified(stack: Stack, machine: Machine, builds: Sequence[Build]) -> Iter
         same = [o for o in machine.offers(layer.kind) if (o.kind, o.version, o.via) == layer.key]
         if layer.via != "installed" and not any(offer.verified for offer in same):
             yield f"Unverified: that {layer.kind} {layer.version} is offered by {layer.via} for {machine.where}."
+        if (
+            layer.via != "installed"
+            and layer.kind in ("driver", "cuda", "cudnn")
+            and not any(o.tested == "real" for o in same)
+        ):
+            how = "stand-ins" if any(o.tested == "stand-in" for o in same) else "read about"
+            yield f"{layer.kind} {layer.version} from {layer.via}: never run against the real archive, only {how}."
         if same and same[0].note:
             yield f"{layer.kind} {layer.version}: {same[0].note}."
     for build in builds:

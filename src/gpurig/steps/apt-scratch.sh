@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Usage: apt-scratch.sh open TMP | extend SCRATCH | install SCRATCH NAME... | download SCRATCH NAME... | close SCRATCH
+# Usage: apt-scratch.sh open TMP | add SCRATCH PATH | update SCRATCH | install|download SCRATCH NAME... | close SCRATCH
 # Asks apt what it would do, with sources, lists and caches of its own. Nothing outside SCRATCH changes.
 export LC_ALL=C PATH=/usr/sbin:/usr/bin:/sbin:/bin
 verb=$1 scratch=$2
@@ -14,12 +14,14 @@ open)
     scratch=$(mktemp -d "$scratch/gpurig-apt.XXXXXX")
     chmod 711 "$scratch"
     mkdir -p "$scratch/lists/partial" "$scratch/cache/archives/partial"
-    mkdir -m 700 "$scratch/sources"
+    mkdir -m 700 "$scratch/sources" "$scratch/preferences"
+    find /etc/apt/preferences.d -maxdepth 1 ! -type d -exec cp -t "$scratch/preferences" {} +
     # Starting from the host's lists saves downloading them. The hooks would write outside.
     find /var/lib/apt/lists -maxdepth 1 -type f -exec cp -p -t "$scratch/lists" {} +
     cat >"$scratch/apt.conf" <<END
 Dir::State::Lists "$scratch/lists"; Dir::Cache "$scratch/cache"; Dir::Log "$scratch";
 Dir::Etc::SourceParts "$scratch/sources"; Dir::Cache::pkgcache "pkgcache.bin"; Debug::NoLocking "true";
+Dir::Etc::PreferencesParts "$scratch/preferences";
 Acquire::Languages "none"; Acquire::ForceHash "SHA256"; Acquire::Retries "3"; APT::Install-Recommends "false";
 #clear APT::Update::Pre-Invoke;
 #clear APT::Update::Post-Invoke;
@@ -38,13 +40,19 @@ END
     # shellcheck disable=SC2016
     ask indextargets --format '$(ORIGIN)|$(REPO_URI)|$(RELEASE)' 'Created-By: Packages' || true
     ;;
-extend)
-    cat >"$scratch/sources/gpurig.list"
-    update
+add)
+    # Standard input stands in for the file at PATH.
+    case $1 in
+    *.list) sed "s|signed-by=/usr/share/keyrings/gpurig|signed-by=$scratch/gpurig|" >"$scratch/sources/${1##*/}" ;;
+    *.asc) cat >"$scratch/${1##*/}" && chmod 644 "$scratch/${1##*/}" ;;
+    *) cat >"$scratch/preferences/${1##*/}" ;;
+    esac
     ;;
+update) update ;;
 install)
-    ask install --simulate -- "$@"
-    ask install --print-uris --yes --allow-change-held-packages -- "$@"
+    set -- --purge --yes --allow-change-held-packages --allow-downgrades --ignore-hold -- "$@"
+    ask install --simulate "$@"
+    ask install --print-uris "$@"
     ;;
 download) cd "$scratch" && ask download --print-uris -- "$@" ;;
 close) rm -rf "$scratch" ;;

@@ -1,117 +1,134 @@
-"""System packages through apt. Every transaction is first simulated, on temporary sources and lists."""
+"""System packages through apt, simulated on temporary sources and lists."""
 
 import base64
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from urllib.parse import unquote
 
+from gpurig.catalog.records import Modules
 from gpurig.errors import Problem, Refusal
 from gpurig.record import Download
-from gpurig.scripts import script, sections
+from gpurig.scripts import Command, script, sections
 from gpurig.steps import apt_sources
-from gpurig.steps.connection import Connection
-from gpurig.steps.step import Steps, shell
-from gpurig.survey import Host, Package
+from gpurig.steps.packages import Packages, Repository, Transaction
+from gpurig.steps.step import Step, Steps, shell
+from gpurig.survey import Package
 from gpurig.text import listed, printable
-from gpurig.versions import at_least
+from gpurig.versions import parts
 
+NVIDIA_KEY = "/usr/share/keyrings/gpurig-nvidia.asc"
+NVIDIA_SOURCE = "/etc/apt/sources.list.d/gpurig-nvidia.list"
+BRANCH_PIN = "/etc/apt/preferences.d/gpurig-driver"
 _UNITS = {"B": 1, "kB": 10**3, "MB": 10**6, "GB": 10**9}
+_REFRESH = shell("refresh apt's lists", script(__file__, "apt.sh", "update"))
 
 
-@dataclass(frozen=True)
-class Transaction:
-    installs: tuple[Package, ...]
-    removes: tuple[str, ...]
-    downloads: tuple[Download, ...]
-    space: int
+class Apt(Packages):
+    _scratch: str | None = None
+    _complaints: Sequence[str] = ()
+    # The text of each of the host's source lists, by path.
+    _sources: dict[str, str]
 
-
-class Apt:
-    def __init__(self, host: Host, connection: Connection, tmp: str, before_use: Callable[[], None]) -> None:
-        self._before_use = before_use
-        self._host = host
-        self._connection = connection
-        self._tmp = tmp
-        self._scratch: str | None = None
-        self._sources = ""
-        self._complaints: list[str] = []
-        self._prepared = False
-        self._planned: set[str] = set()
-
-    def install(self, what: str, names: Sequence[str], verify: Callable[[Transaction], None] = lambda _: None) -> Steps:
-        """Install those of the packages that are missing. `verify` may refuse what apt would really do."""
-        missing = [name for name in names if not self._host.has(name) and name not in self._planned]
-        if not missing:
-            return
-        transaction = self.simulate(missing)
-        verify(transaction)
-        if transaction.removes:
-            message = f"Installing {listed(missing)} would remove {listed(transaction.removes)}."
-            raise Refusal(Problem("package-conflict", message, "Remove those yourself if they can go, and run again."))
-        self._planned.update(package.name for package in transaction.installs)
-        versions = {package.name: f"={package.version}" for package in transaction.installs}
-        yield from self.prepare()
-        yield shell(
-            f"install {what}: {' '.join(missing)}",
-            script(__file__, "apt.sh", "install", *(name + versions.get(name, "") for name in missing)),
-            downloads=transaction.downloads,
-            space={"/usr": transaction.space, "/var/cache": sum(file.size for file in transaction.downloads)},
-        )
-
-    def hold(self, what: str, names: Sequence[str]) -> Steps:
-        if loose := [name for name in names if not (self._host.has(name) and self._host.packages[name].held)]:
-            yield shell(f"hold {what}", script(__file__, "apt.sh", "hold", *loose))
-
-    def prepare(self) -> Steps:
-        """Before the first real transaction: the sources and lists that the simulation had."""
-        if self._prepared:
-            return
-        self._prepared = True
-        self._open()
-        if self._sources:
-            # A mirror's password must stay as private as it may have been.
-            mode = "600" if "@" in self._sources else "644"
-            write = script(__file__, "write.sh", apt_sources.OWN_FILE, mode, stdin=self._sources)
-            yield shell(f"enable Debian's {listed(self._components)}", write)
-        yield shell("refresh apt's lists", script(__file__, "apt.sh", "update"))
-
-    def simulate(self, names: Sequence[str]) -> Transaction:
-        output = self._ask("install", names)
+    def simulate(self, names: Sequence[str], version: str | None = None, removing: Sequence[str] = ()) -> Transaction:
+        wanted = [f"{name}={version}-*" if version else name for name in names]
+        output = self._ask("install", [*wanted, *(f"{name}-" for name in removing)])
         space = re.search(r"After this operation, ([\d.,]+) (\w+) of additional", output)
         installs = re.findall(r"^Inst ([^\s:]+)\S* (?:\[\S+\] )?\((\S+)", output, re.MULTILINE)
         return Transaction(
             installs=tuple(Package(name, version) for name, version in installs),
-            removes=tuple(re.findall(r"^(?:Remv|Purg) ([^\s:]+)", output, re.MULTILINE)),
+            removes=tuple(re.findall(r"^(?:Remv|Purg) (\S+)", output, re.MULTILINE)),
             downloads=_downloads(output),
             space=int(float(space[1].replace(",", "")) * _UNITS[space[2]]) if space else 0,
         )
 
     def files(self, names: Sequence[str]) -> tuple[Download, ...]:
-        """The packages' own files, without their dependencies, to unpack rather than install."""
         return _downloads(self._ask("download", names))
 
     def offers(self, name: str) -> bool:
-        return self._connection.attempt(script(__file__, "apt-scratch.sh", "download", self._open(), name), root=True)[
-            0
-        ]
+        return self._attempt("download", name)[0]
+
+    def prepare(self) -> Steps:
+        self._open()
+        yield from super().prepare()
+
+    def follow_branch(self, branch: str, modules: Modules | None, repository: Repository | None) -> None:
+        # Above 1000, a pin also makes apt go down to the branch.
+        pin = f"Package: *nvidia* *cuda* *nvcu* libnv* libxnvctrl*\nPin: version {branch}.*\nPin-Priority: 1001\n"
+        self._add(f"pin the driver's packages to branch {branch}", BRANCH_PIN, pin)
+        if repository and not self._has_own_source_for(repository):
+            self._add("trust NVIDIA's key", NVIDIA_KEY, repository.key)
+            source = f"deb [arch=amd64 signed-by={NVIDIA_KEY}] {repository.url}/ /\n"
+            self._add(f"add NVIDIA's {repository.name} repository", NVIDIA_SOURCE, source)
+            self._refresh()
+            if distrust := self._complaints_about(
+                repository, "NO_PUBKEY|not signed|signatures|Signing key|Missing key"
+            ):
+                message = f"{printable(repository.url)} is not signed by NVIDIA's key."
+                raise Refusal(Problem("repo-key", message, "Check the mirror or proxy.", evidence=distrust))
+
+    def kernel_limit(self, newest: str) -> tuple[str, str]:
+        major, minor = parts(newest)[:2]
+        later = "|".join(map(str, range(minor + 1, 30)))
+        return "/etc/apt/preferences.d/gpurig-kernel", (
+            f"# Written by gpurig. This host's NVIDIA driver is not known to build on kernels after {newest}.\n"
+            "Package: linux-image-* linux-headers-* linux-generic* linux-virtual* linux-oem*\n"
+            f"Pin: version /^({major}[.]({later})|[{major + 1}-9][.][0-9]+)[.]/\nPin-Priority: -1\n"
+        )
 
     def close(self) -> None:
         if self._scratch:
             with suppress(Refusal):
-                self._connection.run(script(__file__, "apt-scratch.sh", "close", self._scratch), root=True)
+                self._attempt("close")
             self._scratch = None
 
-    @property
-    def _components(self) -> list[str]:
-        firmware = ["non-free-firmware"] if at_least(self._host.os.rpartition("-")[2], "12") else []
-        return ["contrib", "non-free", *firmware]
+    def _carry_out(self, names: Sequence[str], transaction: Transaction) -> Command:
+        versions = {package.name: f"={package.version}" for package in transaction.installs}
+        exact = [name + versions.get(name, "") for name in names]
+        return script(__file__, "apt.sh", "install", *exact, *(f"{name}-" for name in transaction.removes))
+
+    def _hold(self, names: Sequence[str]) -> Command:
+        return script(__file__, "apt.sh", "hold", *names)
+
+    def _has_own_source_for(self, repository: Repository) -> bool:
+        """apt refuses two entries for one repository that name different keys, so the host's own is used."""
+        ours = apt_sources.suite_key(repository.url, "/")[0]
+        for path, text in self._sources.items():
+            if path != NVIDIA_SOURCE and any(entry.key[0] == ours for entry in apt_sources.parse(path, text)):
+                if complaints := self._complaints_about(repository, "."):
+                    fix = f"Remove that entry (`sudo rm {path}`, if it is the only one), and gpurig adds a sound one."
+                    message = f"apt cannot use NVIDIA's repository as {path} gives it."
+                    raise Refusal(Problem("repo-key", message, fix, evidence=complaints))
+                return True
+        return False
+
+    def _complaints_about(self, repository: Repository, pattern: str) -> tuple[str, ...]:
+        place = apt_sources.suite_key(repository.url, "/")[0]
+        # A key in the old shared keyring draws a warning, and works.
+        about = (line for line in self._complaints if place in line and "legacy trusted.gpg" not in line)
+        return tuple(printable(line) for line in about if re.search(pattern, line))
+
+    def _add(self, name: str, path: str, content: str) -> None:
+        """A file of apt's: in the scratch folder now, and on the host before the next transaction."""
+        self._connection.run(script(__file__, "apt-scratch.sh", "add", self._open(), path, stdin=content), root=True)
+        # A mirror's password must stay as private as it may have been.
+        mode = "600" if re.search(r"://[^/\s]+@", content) else "644"
+        if not self._host.has_file(path, content) and self._sources.get(path) != content:
+            self._queue(shell(name, script(__file__, "write.sh", path, mode, "owned", stdin=content)))
+
+    def _refresh(self) -> None:
+        self._complaints = self._attempt("update")[1].splitlines()
+        self._queue(_REFRESH)
+
+    def _queue(self, step: Step) -> None:
+        waiting = [*self._preparation, step]
+        self._preparation = [each for each in waiting if each is not _REFRESH] + [_REFRESH] * (_REFRESH in waiting)
+
+    def _attempt(self, verb: str, *arguments: str) -> tuple[bool, str]:
+        return self._connection.attempt(script(__file__, "apt-scratch.sh", verb, self._open(), *arguments), root=True)
 
     def _ask(self, verb: str, names: Sequence[str]) -> str:
-        succeeded, output = self._connection.attempt(
-            script(__file__, "apt-scratch.sh", verb, self._open(), *names), root=True
-        )
+        succeeded, output = self._attempt(verb, *names)
         if not succeeded:
             lines = [line for line in output.splitlines() if not line.startswith(("Reading", "Building"))]
             raise Refusal(
@@ -125,23 +142,29 @@ class Apt:
         return output
 
     def _open(self) -> str:
-        if self._scratch is None:
-            self._before_use()
-            found = sections(self._connection.run(script(__file__, "apt-scratch.sh", "open", self._tmp), root=True))
-            self._scratch = found["scratch"][0]
-            self._complaints = found["complaints"]
-            files = {
-                name.removeprefix("file "): base64.b64decode("".join(lines)).decode(errors="replace")
-                for name, lines in found.items()
-                if name.startswith("file ")
-            }
-            debians = [line.split("|")[1:] for line in found["suites"] if line.startswith("Debian|")]
-            suites = {apt_sources.suite_key(uri, suite) for uri, suite in debians}
-            wanted = apt_sources.additions(files, suites, self._components)
-            if wanted != files.get(apt_sources.OWN_FILE, ""):
-                self._sources = wanted or "\n"
-                extend = script(__file__, "apt-scratch.sh", "extend", self._scratch, stdin=self._sources)
-                self._complaints = self._connection.run(extend, root=True).splitlines()
+        if self._scratch is not None:
+            return self._scratch
+        self._before_use()
+        found = sections(
+            self._connection.run(script(__file__, "apt-scratch.sh", "open", self._settings.tmp), root=True)
+        )
+        self._scratch, self._complaints = found["scratch"][0], found["complaints"]
+        self._sources = {
+            name.removeprefix("file "): base64.b64decode("".join(lines)).decode(errors="replace")
+            for name, lines in found.items()
+            if name.startswith("file ")
+        }
+        apt_sources.refuse_conflicts(self._sources, self._complaints)
+        if unfinished := [package.name for package in self._host.packages.values() if not package.configured]:
+            mend = script(__file__, "apt.sh", "finish")
+            self._queue(shell(f"finish what dpkg left half-done: {' '.join(unfinished)}", mend))
+        self._queue(_REFRESH)
+        origin, components = self._system.id.partition("-")[0].title(), self._system.components
+        own = [line.split("|")[1:] for line in found["suites"] if line.startswith(f"{origin}|")]
+        wanted = apt_sources.additions(self._sources, {apt_sources.suite_key(*suite) for suite in own}, components)
+        if wanted != self._sources.get(apt_sources.OWN_FILE, "").lstrip():
+            self._add(f"enable {origin}'s {listed(components)}", apt_sources.OWN_FILE, wanted or "\n")
+            self._refresh()
         return self._scratch
 
 

@@ -1,12 +1,12 @@
 # shellcheck shell=sh
-# Usage: apt.sh update | install NAME=VERSION... | hold NAME...
+# Usage: apt.sh update | finish | install NAME=VERSION... [NAME-...] | hold NAME...
 # needrestart would otherwise restart services under the host's users.
 export NEEDRESTART_SUSPEND=1
 verb=$1
 shift
 
 apt_install() {
-    apt-get install -q --yes --no-install-recommends --no-remove --allow-change-held-packages \
+    apt-get install -q --yes --no-install-recommends --purge --allow-change-held-packages --allow-downgrades --ignore-hold \
         -o DPkg::Lock::Timeout=900 -o Acquire::Retries=3 \
         -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold "$@"
 }
@@ -25,13 +25,18 @@ update)
     # A source that has nothing to do with us may be broken. The install that follows asks for exact versions.
     apt-get update -q -o Acquire::Retries=3 || true
     ;;
+finish) dpkg --configure --pending --force-confdef --force-confold || apt_install --fix-broken --no-remove ;;
 install)
     older=
     apt_install --download-only -- "$@" 2>errors || older=$(older_versions_of_lost_dependencies "$@")
     cat errors
     [ -z "$older" ] || echo "Taking instead: $older"
     # shellcheck disable=SC2086
-    apt_install -- "$@" $older
+    set -- "$@" $older
+    for name in $(apt_install --simulate -- "$@" | awk '/^(Remv|Purg) / { print $2 }'); do
+        case " $* " in *" $name- "*) ;; *) echo "apt would now remove $name, which the plan did not show." && exit 1 ;; esac
+    done
+    apt_install -- "$@"
     ;;
 hold) apt-mark hold "$@" ;;
 esac

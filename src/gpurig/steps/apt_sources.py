@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from gpurig.errors import Problem, Refusal
+from gpurig.text import listed, printable
 
 OWN_FILE = "/etc/apt/sources.list.d/gpurig.list"
 # apt refuses two entries for one suite that disagree on these.
@@ -45,6 +46,17 @@ def additions(files: Mapping[str, str], suites: Collection[tuple[str, str]], com
                 raise Refusal(Problem("repo-key", message, fix))
             lines.append(" ".join(filter(None, ["deb", entry.options, entry.uri, entry.suite, *missing])))
     return "".join(f"{line}\n" for line in lines)
+
+
+def refuse_conflicts(files: Mapping[str, str], complaints: Sequence[str]) -> None:
+    """One repository listed twice with different keys stops apt altogether."""
+    for complaint in complaints:
+        if found := re.search(r"Conflicting values set for option \S+ regarding source (\S+)", complaint):
+            place = suite_key(found[1], "")[0]
+            paths = [path for path, text in files.items() if any(entry.key[0] == place for entry in parse(path, text))]
+            message = f"apt does not work at all: {listed(paths)} list one repository with different options."
+            fix = "Keep the entry that has signed-by, remove the other, and run again."
+            raise Refusal(Problem("repo-key", message, fix, evidence=(printable(complaint),)))
 
 
 def _lines(text: str) -> Iterator[Entry]:

@@ -4,8 +4,10 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from gpurig.errors import Problem, Refusal
 from gpurig.record import Download
 from gpurig.scripts import Command
+from gpurig.stack import Layer
 from gpurig.steps import jobs
 
 
@@ -21,6 +23,14 @@ class Step:
     space: Mapping[str, int] = field(default_factory=dict)
     # Held back until the checks of this scope ("host" or an environment's name) have passed.
     after_checks: str | None = None
+
+
+class DeadEnd(Refusal):
+    """This route to a layer does not work on this host. The solver is asked for another."""
+
+    def __init__(self, layer: Layer, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.layer = layer
 
 
 Steps = Generator[Step, None, None]

@@ -1,19 +1,19 @@
 """What a role works with: the host as it is, the stack as it should be, and the common kinds of step."""
 
-import hashlib
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gpurig.catalog import Catalog
+from gpurig.catalog.records import System
 from gpurig.lab import Settings
 from gpurig.record import Download, Generation, digest
 from gpurig.resolve import Resolver
 from gpurig.scripts import Command, script
 from gpurig.stack import Stack
-from gpurig.steps.apt import Apt
 from gpurig.steps.connection import Connection
+from gpurig.steps.packages import Packages
 from gpurig.steps.step import Steps, shell
 from gpurig.survey import Host
 from gpurig.text import size
@@ -30,12 +30,17 @@ class Target:
     catalog: Catalog
     connection: Connection
     resolver: Resolver
-    packages: Apt
+    packages: Packages
     upgrade: bool = False
+    driver_wish: str = "auto"
     # Filled in as the roles go: see `Generation`.
     pins: dict[str, tuple[Download, ...]] = field(default_factory=dict)
     paths: dict[str, str] = field(default_factory=dict)
     planned: set[str] = field(default_factory=set)
+
+    @property
+    def system(self) -> System:
+        return self.catalog.system(self.host.os)
 
     @property
     def glibc(self) -> str:
@@ -67,7 +72,7 @@ class Target:
 
     def file(self, name: str, path: str, content: str, *then: Command, after_checks: str | None = None) -> Steps:
         """A whole file that gpurig owns. `then` runs when it has changed."""
-        if self.host.files.get(path) != hashlib.sha256(content.encode()).hexdigest():
+        if not self.host.has_file(path, content):
             write = script(__file__, "write.sh", path, "644", "owned", stdin=content)
             yield shell(name, write, *then, after_checks=after_checks)
 

@@ -11,6 +11,8 @@ from gpurig.survey.host import Device, Disk, Host, Package
 __all__ = ["Device", "Host", "Package", "command", "parse"]
 
 SYSTEM_FOLDERS = ("/usr", "/var/cache")
+# The device ids of NVSwitches, as the survey prints them.
+_SWITCHES = (" 0x1ac2 ", " 0x1af1 ", " 0x22a3 ")
 _DRIVER_VERSION = re.compile(r"\b\d{3}\.\d+(?:\.\d+)?\b")
 
 
@@ -38,7 +40,7 @@ def parse(output: str) -> Host:
     loaded = " ".join(lines("loaded")[:1]) if owns_modules else ""
     gcc = [line.partition(": ")[::2] for line in lines("gcc")]
     return Host(
-        os=f"{release.get('ID', 'linux')}-{release.get('VERSION_ID', 'unversioned')}",
+        os=_distribution(release),
         os_name=release.get("PRETTY_NAME", "an unknown system"),
         machine=system.get("machine", ""),
         kernel=system.get("kernel", ""),
@@ -48,6 +50,12 @@ def parse(output: str) -> Host:
         is_root=system.get("uid") == "0",
         in_container=in_container,
         outer_driver=outer_driver,
+        has_desktop="desktop" in system,
+        has_switches=any(switch in line for line in lines("pci") for switch in _SWITCHES),
+        has_runfile_driver="runfile" in system,
+        secure_boot=system.get("secure-boot") == "1" and not in_container,
+        programs=frozenset(lines("programs")),
+        disabled_units=frozenset(lines("disabled")),
         # An outer machine may show more cards on its bus than it hands in, or no bus at all.
         devices=tuple(answering if outer_driver and answering else _devices(lines("pci"))),
         kernel_modules=frozenset(_pairs(lines("modules")) if owns_modules else ()),
@@ -68,6 +76,18 @@ def parse(output: str) -> Host:
     )
 
 
+def _distribution(release: dict[str, str]) -> str:
+    """A derivative counts as the release that it is built on."""
+    name, family = release.get("ID", "linux"), release.get("ID_LIKE", "").split()
+    if name not in ("debian", "ubuntu"):
+        for parent in ("ubuntu", "debian"):
+            if parent in family and (codename := release.get(f"{parent.upper()}_CODENAME")):
+                return f"{parent}-{codename}"
+        if "rhel" in family and release.get("PLATFORM_ID", "").startswith("platform:el"):
+            return f"el-{release['PLATFORM_ID'].removeprefix('platform:el')}"
+    return f"{name}-{release.get('VERSION_ID', 'unversioned')}"
+
+
 def _pairs(lines: Sequence[str], separator: str = " ") -> dict[str, str]:
     return {key: value.strip() for key, _, value in (line.partition(separator) for line in lines)}
 
@@ -81,6 +101,8 @@ def _devices(lines: Sequence[str]) -> Iterator[Device]:
     # Class 03 is a display controller; a card's audio and USB functions are not.
     for line in lines:
         if found := re.fullmatch(r"(\S+) 0x([0-9a-f]{4}) 0x03\w{4}(?: \S*/(\S+))?", line):
+            if f" 0x{found[2]} " in _SWITCHES:
+                continue
             yield Device(found[1], f"10de:{found[2]}", found[3])
 
 

@@ -1,5 +1,6 @@
 """What the survey found on a host."""
 
+import hashlib
 import re
 from dataclasses import dataclass, field
 
@@ -27,9 +28,21 @@ class Package:
     held: bool = False
 
     @property
+    def upstream_version(self) -> str:
+        return re.sub(r"^\d+:|-[^-]*$", "", self.version)
+
+    @property
+    def is_module(self) -> bool:
+        """It holds an NVIDIA kernel module, or its source."""
+        return bool(re.search(r"nvidia.*(dkms|kernel-source)|(kmod|linux-modules|linux-objects)-nvidia", self.name))
+
+    @property
     def driver_version(self) -> str | None:
         """The NVIDIA driver that this package is a part of, if any."""
         found = re.match(r"(?:\d+:)?(\d{3}\.\d+(?:\.\d+)?)", self.version)
+        if signed := re.match(r"linux-(?:modules|objects)-nvidia-(\d{3})", self.name):
+            # These carry the kernel's version, so only their branch is known.
+            return signed[1]
         is_part = re.search(r"nvidia|nvcu|cuda", self.name) and not _ANY_BRANCH.match(self.name)
         return found[1] if found and is_part else None
 
@@ -55,6 +68,12 @@ class Host:
     in_container: bool = False
     # WSL2 or a GPU container: the driver belongs to the outer machine.
     outer_driver: bool = False
+    has_desktop: bool = False
+    has_switches: bool = False
+    has_runfile_driver: bool = False
+    secure_boot: bool = False
+    # NVIDIA's services that are installed and not enabled.
+    disabled_units: frozenset[str] = frozenset()
 
     devices: tuple[Device, ...] = ()
     kernel_modules: frozenset[str] = frozenset()
@@ -67,6 +86,7 @@ class Host:
     libcuda: str | None = None
 
     packages: dict[str, Package] = field(default_factory=dict)
+    programs: frozenset[str] = frozenset()
     gcc_alternatives: frozenset[str] = frozenset()
     chosen_gcc: str | None = None
 
@@ -87,6 +107,9 @@ class Host:
 
     def has(self, package: str) -> bool:
         return package in self.packages and self.packages[package].configured
+
+    def has_file(self, path: str, content: str) -> bool:
+        return self.files.get(path) == hashlib.sha256(content.encode()).hexdigest()
 
     def driver_packages(self) -> list[Package]:
         return [package for package in self.packages.values() if package.driver_version]

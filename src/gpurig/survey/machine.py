@@ -28,7 +28,7 @@ def machine(
 
 
 def installed_modules(host: Host) -> Modules | None:
-    names = [package.name for package in host.driver_packages() if "dkms" in package.name]
+    names = [package.name for package in host.driver_packages() if package.is_module]
     packaged: Modules | None = ("open" if "open" in " ".join(names) else "proprietary") if names else None
     return packaged or host.loaded_modules
 

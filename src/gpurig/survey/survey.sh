@@ -23,6 +23,22 @@ survey() {
         [ -n "$KUBERNETES_SERVICE_HOST" ] && echo container
     [ -e /dev/nvidiactl ] && echo nvidiactl
     [ -e /dev/dxg ] && echo wsl
+    [ -e /usr/bin/nvidia-uninstall ] && echo runfile
+    [ -e /etc/systemd/system/display-manager.service ] || [ -e /usr/bin/Xorg ] || [ -e /usr/bin/Xwayland ] && echo desktop
+    for variable in /sys/firmware/efi/efivars/SecureBoot-*; do
+        [ -e "$variable" ] && echo "secure-boot $(od -An -j4 -tu1 "$variable")"
+    done
+
+    echo '@@ programs'
+    for program in python3 curl unzip bzip2 zstd tar; do
+        [ -x "/usr/bin/$program" ] || [ -x "/bin/$program" ] && echo "$program"
+    done
+    echo '@@ disabled'
+    for unit in nvidia-persistenced nvidia-fabricmanager; do
+        grep -qs WantedBy "/lib/systemd/system/$unit.service" &&
+            [ ! -L "/etc/systemd/system/multi-user.target.wants/$unit.service" ] &&
+            [ "$(systemctl is-enabled $unit)" = disabled ] && echo "$unit"
+    done
 
     echo '@@ pci'
     for device in /sys/bus/pci/devices/*; do
