@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from gpurig import catalog
 from gpurig.diagnosis import inspection, table
 from gpurig.diagnosis.findings import diagnose
+from gpurig.diagnosis.findings.libraries import hidden_cards
 from gpurig.diagnosis.inspection import Code, Environment, Inspection, Library, Toolkit
 from gpurig.errors import InputError, Problem
 from gpurig.fleet import junit
@@ -216,3 +217,9 @@ def test_junit_is_well_formed_and_an_unreachable_host_fails(text):
         suite_of(Report(text, "unreachable", checks=[check], problems=[Problem("a", text, text)])).get("failures")
         == "1"
     )
+
+
+@pytest.mark.parametrize(("value", "hidden"), [("GPU-1a2b", False), ("MIG-77", False), ("GPU-dead", True)])
+def test_a_uuid_must_be_of_a_card_that_is_there(value, hidden):
+    listing = {"uuids": ["GPU 0: A100 (UUID: GPU-1a2b3c)", "  MIG 1g.5gb Device 0: (UUID: MIG-77aa)"]}
+    assert bool(hidden_cards(Inspection(Host(), variables={"CUDA_VISIBLE_DEVICES": value}, raw=listing))) == hidden

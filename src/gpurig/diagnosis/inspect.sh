@@ -51,6 +51,8 @@ inspect() {
     od -An -j4 -tu1 /sys/firmware/efi/efivars/SecureBoot-*
     echo '@@ kernel log'
     { dmesg || sudo -n dmesg || journalctl -kbq --no-pager; } | grep -E 'NVRM|nvidia|Lockdown|unsigned mod' | tail -n 30
+    echo '@@ uuids'
+    timeout 30 nvidia-smi -L
     echo '@@ memory'
     timeout 30 nvidia-smi --query-gpu=pci.bus_id,memory.free --format=csv,noheader,nounits
 

@@ -34,7 +34,11 @@ def hidden_cards(seen: Inspection) -> Problem | None:
         return None
     # CUDA stops reading at the first entry that names no device.
     first = value.split(",")[0].strip()
-    if first.startswith(("GPU-", "MIG-")) or (first.isdecimal() and int(first) < max(1, len(seen.host.cards))):
+    # A UUID may be cut short, and older drivers write an instance's as MIG-GPU-UUID/1/0.
+    uuid, listed = first.removeprefix("MIG-").partition("/")[0], "".join(seen.lines("uuids"))
+    if (first.startswith(("GPU-", "MIG-")) and (not listed or uuid in listed)) or (
+        first.isdecimal() and int(first) < max(1, len(seen.host.cards))
+    ):
         return None
     message = f"CUDA_VISIBLE_DEVICES is {value!r}, which hides every card from CUDA. nvidia-smi ignores it."
     return Problem("cards-hidden", message, "`unset CUDA_VISIBLE_DEVICES`, and remove it from where it is set.")
