@@ -13,7 +13,7 @@ from gpurig.lab import Lab, Settings
 from gpurig.record import Download, Record, digest
 from gpurig.resolve import Resolver, conda, wheels
 from gpurig.solver import solve
-from gpurig.steps import Step, Target, roles, shell
+from gpurig.steps import Target, roles, shell
 from gpurig.steps.apt import Apt, Transaction
 from gpurig.survey.host import Device, Disk, Host, Package
 from gpurig.survey.machine import machine
@@ -33,7 +33,7 @@ class FakeApt(Apt):
         super().__init__(host, LAB.catalog.system("debian-12"), Settings(), None, None)
         self.gone, self.driver, self.cuda, self.removes = gone, driver, cuda, removes
         self.installed = []
-        self._preparation = [Step("refresh apt's lists", None)]
+        self._preparation = [shell("refresh apt's lists")]
 
     def _open(self):
         return ""

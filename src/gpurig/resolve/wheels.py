@@ -11,7 +11,6 @@ from urllib.parse import unquote
 from msgspec import Struct
 from packaging import tags
 from packaging.utils import parse_wheel_filename
-from uv import find_uv_bin
 
 from gpurig.errors import Refusal
 from gpurig.record import Download
@@ -54,7 +53,7 @@ def _compile(request: Request, *options: str) -> str:
         Path(folder, "pyproject.toml").write_text("\n".join(_project(request)))
         Path(folder, "constraints.txt").write_text("\n".join(request.constraints))
         command = [
-            *(find_uv_bin(), "pip", "compile", "pyproject.toml", "--constraints", "constraints.txt"),
+            *(sys.executable, "-m", "uv", "pip", "compile", "pyproject.toml", "--constraints", "constraints.txt"),
             *("--python", sys.executable, "--python-version", request.python),
             *("--python-platform", f"x86_64-manylinux_2_{glibc}", "--format", "pylock.toml"),
             *("--system-certs", "--no-header", "--no-progress", "--color", "never", *options),
