@@ -57,6 +57,10 @@ def _packages(target: Target, driver: Layer, signed: list[str]) -> Steps:
         if major(str(package.driver_version)) != major(driver.version) or (other_kind and package.is_module)
     }
     fabric_manager = services.fabric_manager(target, driver)
+    if target.upgrade:
+        # To the newest of the branch, all parts in one transaction.
+        names = list(dict.fromkeys([*names, *(p.name for p in host.driver_packages() if p.name not in old)]))
+        old |= set(filter(host.has, names))
     if old or not all(map(host.has, [*names, *fabric_manager])):
         from_nvidia = driver.via == "nvidia"
         repository = nvidia_repository.fetch(target.system, target.settings, target.connection) if from_nvidia else None

@@ -1,6 +1,6 @@
 """The support page, written from the catalog. `python -m gpurig.catalog.support` rewrites docs/support.md."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -34,7 +34,19 @@ What gpurig can install, by source, leaving out toolkits that do not compile aga
 `a to b` is every version in the catalog from a to b; `*` marks libraries without nvcc.
 
 {systems}
+
+## How each route was tested
+
+**Real**: installed from the real archive on a sandbox host. **Stand-in**: real apt or dnf, against packages made to
+look like the real ones, on a Debian root with that distribution's os-release. **Documents**: never run. A label holds
+for the versions beside it; `plan` says so when it chooses a route that is not real.
+
+{routes}
+
+cuDNN wheels, and conda-forge's toolkits, compilers and Pythons, are the same on every distribution. Their routes have
+run for real on Debian, each with a few of its versions.
 """
+_LABELS = {"real": "Real", "stand-in": "Stand-in", "documents": "Documents"}
 
 
 def page(catalog: Catalog) -> str:
@@ -47,6 +59,7 @@ def page(catalog: Catalog) -> str:
             ["Capability", "Architecture", "Last driver", "CUDA", "cuDNN", *frameworks],
             (_card_row(catalog, cards[key]) for key in sorted(cards)),
         ),
+        routes=_table(["Distribution", "Route", *_LABELS.values()], _routes(catalog)),
         systems=_table(
             ["Distribution", "Driver branches", "CUDA toolkits"],
             ([s.id, _offered(catalog, s, "driver"), _offered(catalog, s, "cuda")] for s in catalog.systems),
@@ -90,6 +103,20 @@ def _offered(catalog: Catalog, system: System, kind: Kind) -> str:
         version = offer.branch if kind == "driver" else offer.version
         by_source.setdefault(offer.via + ("" if offer.nvcc else "\\*"), set()).add(version)
     return "<br>".join(f"{source}: {_runs(found, known)}" for source, found in by_source.items())
+
+
+def _routes(catalog: Catalog) -> Iterator[list[str]]:
+    """For each route, its versions under the best label that any of their offers has."""
+    routes: dict[tuple[str, str], dict[str, str]] = {}
+    for offer in sorted(catalog.offers, key=lambda offer: list(_LABELS).index(offer.tested)):
+        if offer.kind in ("driver", "cuda", "cudnn") and offer.via in ("distribution", "nvidia"):
+            version = offer.branch if offer.kind == "driver" else shorten(offer.version, 2)
+            for system in offer.systems or ["any"]:
+                routes.setdefault((system, f"{offer.kind} from {offer.via}"), {}).setdefault(version, offer.tested)
+    order = [*(system.id for system in catalog.systems), "any"]
+    for (system, route), labels in sorted(routes.items(), key=lambda item: (order.index(item[0][0]), item[0][1])):
+        by_label = ({version for version in labels if labels[version] == label} for label in _LABELS)
+        yield [system, route, *(_runs(versions, list(labels)) for versions in by_label)]
 
 
 def _runs(found: set[str], known: list[str]) -> str:

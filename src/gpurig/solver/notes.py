@@ -42,8 +42,8 @@ def _unverified(stack: Stack, machine: Machine, builds: Sequence[Build]) -> Iter
             and layer.kind in ("driver", "cuda", "cudnn")
             and not any(o.tested == "real" for o in same)
         ):
-            how = "stand-ins" if any(o.tested == "stand-in" for o in same) else "read about"
-            yield f"{layer.kind} {layer.version} from {layer.via}: never run against the real archive, only {how}."
+            how = "only against stand-ins" if any(o.tested == "stand-in" for o in same) else "nor in any other way"
+            yield f"{layer.kind} {layer.version} from {layer.via}: never run against the real archive, {how}."
         if same and same[0].note:
             yield f"{layer.kind} {layer.version}: {same[0].note}."
     for build in builds:

@@ -71,6 +71,8 @@ class Packages(ABC):
             return
         transaction = self._replace(missing, version, replacing) if replacing else self.simulate(missing, version)
         verify(transaction)
+        if replacing and not transaction.installs and not transaction.removes:
+            return
         if lost := [name for name in transaction.removes if not replacing or not _GOES_WITH_A_DRIVER.search(name)]:
             message = f"Installing {listed(missing)} would remove {listed(lost)}."
             raise Refusal(Problem("package-conflict", message, "Remove those yourself if they can go, and run again."))
