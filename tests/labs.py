@@ -80,3 +80,15 @@ def built_for(host, architecture, activate="/opt/gpurig/activate"):
         f"cd && . {activate} && echo '__global__ void k(){{}} int main(){{k<<<1,1>>>();}}' >k.cu"
         f" && nvcc -arch={architecture} k.cu -o k 2>/dev/null && cuobjdump --list-elf k",
     )
+
+
+def private_authority(folder):
+    """Writes ca.pem. Returns a file with a key and its certificate for 127.0.0.1."""
+    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+    commands = (
+        f"{new} -subj /CN=lab -addext keyUsage=keyCertSign -keyout ca.key -out ca.pem && "
+        f"{new} -subj /CN=mirror -CA ca.pem -CAkey ca.key -keyout server.pem -addext subjectAltName=IP:127.0.0.1"
+        " -addext basicConstraints=CA:FALSE >server.crt && cat server.crt >>server.pem"
+    )
+    subprocess.run(commands, shell=True, cwd=folder, check=True, capture_output=True)
+    return folder / "server.pem"

@@ -88,3 +88,19 @@ def test_the_real_script_under_dash(tmp_path):
     assert host.links == {str(link): str(whole)}
     assert host.disks[f"{tmp_path}/not/yet"].device == str(tmp_path.stat().st_dev)
     assert sorted(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    ("release", "system"),
+    [
+        ('ID=ubuntu;ID_LIKE=debian;VERSION_ID="24.04";UBUNTU_CODENAME=noble', "ubuntu-24.04"),
+        ('ID=linuxmint;ID_LIKE="ubuntu debian";VERSION_ID="21.3";UBUNTU_CODENAME=jammy', "ubuntu-jammy"),
+        ('ID=linuxmint;ID_LIKE=debian;VERSION_ID="6";DEBIAN_CODENAME=bookworm', "debian-bookworm"),
+        ('ID="rocky";ID_LIKE="rhel centos fedora";VERSION_ID="9.4";PLATFORM_ID="platform:el9"', "el-9"),
+        ('ID=kali;ID_LIKE=debian;VERSION_ID="2025.3"', "kali-2025.3"),
+        ("ID=debian;VERSION_CODENAME=forky", "debian-unversioned"),
+        ("", "linux-unversioned"),
+    ],
+)
+def test_a_derivative_counts_as_its_base_only_if_it_names_it(release, system):
+    assert survey.parse("\n".join(["@@ os-release", *release.split(";"), "@@ end"])).os == system

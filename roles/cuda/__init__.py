@@ -3,9 +3,14 @@
 from gpurig.errors import Problem, Refusal
 from gpurig.record import Download
 from gpurig.stack import Layer
-from gpurig.steps import Steps, Target, installers, script
+from gpurig.steps import DeadEnd, Steps, Target, installers, script
+from gpurig.survey.machine import installed_modules
+from gpurig.versions import major
 
 from ..gcc import c_compiler
+
+# The largest runfile of each major version, in GB, rounded up.
+RUNFILE_GB = {8: 1.6, 9: 1.9, 10: 2.8, 11: 4.5, 12: 6.0, 13: 4.6}
 
 
 def steps(target: Target) -> Steps:
@@ -16,27 +21,46 @@ def steps(target: Target) -> Steps:
 
 def _install(target: Target, cuda: Layer, environment: str) -> Steps:
     cxx = target.path("gcc", environment) or "/usr/bin/g++"
-    prefix = target.prefix("cuda", cuda.version, _files(target, cuda), cxx)
+    if cuda.via == "installed":
+        _refuse_if_tied_to_old_driver(target, cuda)
+        prefix = target.prefix("cuda", cuda.version, (), cxx, target.host.toolkits[str(cuda.path)])
+    else:
+        prefix = target.prefix("cuda", cuda.version, _files(target, cuda), cxx)
     target.place("cuda", environment, prefix.path)
     if prefix.ready:
         return
-    if cuda.via == "distribution":
+    what = f"CUDA {cuda.version}"
+    if cuda.via == "installed":
+        what = f"links to {what} in {cuda.path}"
+        commands = [script(__file__, "adopt-debian.sh" if cuda.path == "/usr" else "adopt.sh", prefix.path, cuda.path)]
+    elif cuda.via == "distribution":
         commands = [script(__file__, "unpack-debian.sh", prefix.path, *prefix.cached)]
+    elif cuda.via == "nvidia":
+        commands = [script(__file__, "unpack-runfile.sh", prefix.path, *prefix.cached)]
     else:
         install = yield from installers.install_conda(prefix, f"{prefix.path}/conda")
         commands = [install, script(__file__, "arrange-conda.sh", prefix.path)]
     if cuda.nvcc:
         commands.append(script(__file__, "configure-nvcc.sh", prefix.path, c_compiler(cxx), cxx))
-    yield from prefix.build(f"CUDA {cuda.version}", *commands)
+    yield from prefix.build(what, *commands)
+
+
+def _refuse_if_tied_to_old_driver(target: Target, cuda: Layer) -> None:
+    """A packaged toolkit depends on its driver, or was pulled in with it, and so may be removed with it."""
+    driver, host = target.stack.driver, target.host
+    if not cuda.packages or not driver or driver.via == "installed":
+        return
+    branches = {major(str(package.driver_version)) for package in host.driver_packages()}
+    if branches - {major(driver.version)} or installed_modules(host) not in (None, driver.modules):
+        message = f"CUDA {cuda.version} in {cuda.path} may be removed with the driver that is being replaced."
+        raise DeadEnd(cuda, Problem("no-package", message, "Allow another source of CUDA, or use `driver: none`."))
 
 
 def _files(target: Target, cuda: Layer) -> tuple[Download, ...]:
     if cuda.via == "conda-forge":
         return installers.conda_files(target, cuda.packages)
-    if cuda.via != "distribution":
-        raise Refusal(
-            Problem("no-package", "gpurig cannot install from NVIDIA's site.", "Leave nvidia out of `sources`.")
-        )
+    if cuda.via == "nvidia":
+        return installers.catalog_files(cuda, RUNFILE_GB)
     files = target.pinned((target.host.os, cuda.packages), lambda: target.packages.files(cuda.packages))
     toolkit = next((file.package for file in files if file.name.startswith(f"{cuda.packages[0]}_")), None)
     if not str(toolkit).startswith(f"{cuda.packages[0]}={cuda.version}."):

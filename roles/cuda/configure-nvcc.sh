@@ -14,7 +14,6 @@ ln -sf "$cxx" "$prefix/compiler/g++"
 # A prefix of libraries has no nvcc to configure.
 [ -e "$nvcc" ] || exit 0
 
-# NVIDIA's own layout brings a profile, which stays.
 if [ ! -e "$nvcc.profile" ]; then
     cat >"$nvcc.profile" <<'END'
 TOP = $(_HERE_)/..

@@ -1,10 +1,12 @@
 """cuDNN, each release in a prefix of its own with include/ and lib/."""
 
-from gpurig.errors import Problem, Refusal
 from gpurig.record import Download
 from gpurig.resolve.wheels import Request
 from gpurig.stack import Layer
 from gpurig.steps import Steps, Target, installers, script
+
+# The largest tarball of each major version, in GB, rounded up.
+TARBALL_GB = {7: 0.6, 8: 2.0, 9: 1.2}
 
 
 def steps(target: Target) -> Steps:
@@ -22,9 +24,7 @@ def steps(target: Target) -> Steps:
 def _files(target: Target, cudnn: Layer) -> tuple[Download, ...]:
     if cudnn.via == "pypi":
         return installers.wheel_files(target, Request(cudnn.packages, "3.12", target.glibc, dependencies=False))
-    if cudnn.via != "conda-forge":
-        raise Refusal(
-            Problem("no-package", "gpurig cannot install from NVIDIA's site.", "Leave nvidia out of `sources`.")
-        )
+    if cudnn.via == "nvidia":
+        return installers.catalog_files(cudnn, TARBALL_GB)
     # Its dependencies are the toolkit's libraries, which the host has.
     return tuple(file for file in installers.conda_files(target, cudnn.packages) if file.name.startswith("cudnn-"))

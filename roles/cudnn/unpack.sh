@@ -6,6 +6,9 @@ mkdir include lib .unpack
 case $2 in
 *.whl) unzip -q "$2" -d .unpack ;;
 *.conda) unzip -p "$2" 'pkg-*' | zstd -dq | tar -x --no-same-owner -C .unpack ;;
+# A minimal host has no xz.
+*.xz) python3 -c 'import lzma, shutil, sys; shutil.copyfileobj(lzma.open(sys.argv[1]), sys.stdout.buffer)' "$2" |
+    tar -x --no-same-owner -C .unpack ;;
 *) tar -xf "$2" --no-same-owner -C .unpack ;;
 esac
 find .unpack -name 'cudnn*.h' -exec mv -t include {} +

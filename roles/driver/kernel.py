@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from gpurig.errors import Refusal
 from gpurig.stack import Layer
 from gpurig.steps import Steps, Target
 from gpurig.survey import Host
@@ -34,7 +35,13 @@ def signed_modules(target: Target, driver: Layer) -> list[str]:
     if not driver.signed_modules or not (host.secure_boot or in_use) or host.in_container:
         return []
     names = [f"{driver.signed_modules}-{suffix}" for suffix in (host.kernel, *_ubuntu_flavours(host))]
-    return names if all(host.has(name) or target.packages.offers(name) for name in names) else []
+    if not all(map(host.has, names)):
+        try:
+            # Being listed is not enough: an older kernel's modules may need a driver that the archive has replaced.
+            target.packages.simulate(names)
+        except Refusal:
+            return []
+    return names
 
 
 def has_module(target: Target) -> bool:

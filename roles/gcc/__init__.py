@@ -31,11 +31,10 @@ def _install(target: Target, gcc: Layer, environment: str) -> Steps:
 
 def _register(target: Target, gcc: Layer, cxx: str) -> Steps:
     host, cc = target.host, c_compiler(cxx)
-    distribution = target.system.gcc
     # The distribution's own compiler is the other alternative, and the default until the profile says so.
-    yield from target.packages.install("the system's compiler", ["gcc", "g++"])
+    yield from target.packages.install("the system's compiler", target.packages.compiler_packages)
     if cc not in host.gcc_alternatives:
-        own = f"/usr/bin/gcc-{distribution}"
+        own = target.packages.c_compiler
         yield shell(
             f"register GCC {gcc.version} with update-alternatives",
             script(__file__, "register.sh", own, own.replace("gcc", "g++"), 100),

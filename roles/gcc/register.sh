@@ -2,14 +2,15 @@
 # Usage: register.sh CC CXX PRIORITY
 # The links go in /usr/local/bin, as /usr/bin/gcc belongs to a package. An admin's own group keeps its
 # links and its choice.
-group=$(update-alternatives --query gcc 2>/dev/null || true)
-echo "$group" | grep -qxF "Alternative: $1" && exit
-link=$(echo "$group" | sed -n 's/^Link: //p')
-chosen=$(echo "$group" | sed -n 's/^Value: \//\//p')
+# Enterprise Linux has no --query, but its record of a group has the same form: a name or path a line.
+group=$(cat /var/lib/dpkg/alternatives/gcc /var/lib/alternatives/gcc 2>/dev/null || true)
+echo "$group" | sed 1,2d | grep -qxF "$1" && exit
+link=$(echo "$group" | sed -n 2p)
+chosen=$(readlink -e /etc/alternatives/gcc >/dev/null && readlink /etc/alternatives/gcc || true)
 
-if [ "${link:-/usr/local/bin/gcc}" = /usr/local/bin/gcc ] || echo "$group" | grep -q '^ g++ '; then
+if [ "${link:-/usr/local/bin/gcc}" = /usr/local/bin/gcc ] || echo "$group" | grep -qxF g++; then
     link=${link:-/usr/local/bin/gcc}
-    update-alternatives --query g++ >/dev/null 2>&1 || set -- "$@" --slave "${link%/*}/g++" g++ "$2"
+    update-alternatives --display g++ >/dev/null 2>&1 || set -- "$@" --slave "${link%/*}/g++" g++ "$2"
 fi
 cc=$1 priority=$3
 shift 3

@@ -4,6 +4,7 @@ Every scalar is text until its field says otherwise, so an unquoted 3.10 stays 3
 """
 
 import codecs
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +32,8 @@ class Clean:
     """Annotates a text field: `function` returns the value to keep, or raises ValueError(fix)."""
 
     function: Callable[[str], str]
+    # It may hold a password, so no error repeats it.
+    secret: bool = False
 
 
 def decode_text(data: bytes) -> str:
@@ -97,6 +100,11 @@ def _items(node: yaml.Node) -> list[yaml.Node]:
     return node.value if isinstance(node, yaml.SequenceNode) else [node]
 
 
+def _shown(text: str) -> str:
+    """Quoted for an error. An address may be in the wrong place, and its password malformed."""
+    return repr(re.sub(r"(?s)(?<=://).*@", "***@", text)[:80])
+
+
 def _folded(key: str) -> str:
     return key.strip().lower().replace("-", "_")
 
@@ -142,7 +150,7 @@ class _Reader:
             field = _folded(name.value)
             if field not in fields:
                 fix = f"{did_you_mean(field, fields)}The keys here are {listed(fields)}."
-                self.fail(name, key, f"unknown key {name.value[:80]!r}", fix)
+                self.fail(name, key, f"unknown key {_shown(name.value)}", fix)
             if not _is_null(item):
                 found[field] = self.value(item, fields[field], f"{key}.{field}".lstrip("."))
         return found
@@ -168,6 +176,7 @@ class _Reader:
         if not isinstance(node, yaml.ScalarNode):
             self.fail(node, key, "expected one value", "Quote a value that holds brackets or a colon.")
         text: str = node.value.strip()
+        cleaners = [extra for extra in get_args(shape) if isinstance(extra, Clean)]
         try:
             if shape is bool:
                 if text.lower() not in _BOOLEANS:
@@ -178,8 +187,9 @@ class _Reader:
                 if text.lower() not in choices:
                     raise ValueError(f"{did_you_mean(text, choices)}Use {listed(choices, 'or')}.")
                 return choices[text.lower()]
-            for extra in get_args(shape) if get_origin(shape) is Annotated else ():
-                text = extra.function(text) if isinstance(extra, Clean) else text
+            for cleaner in cleaners:
+                text = cleaner.function(text)
             return msgspec.convert(text, shape, strict=False)
         except ValueError as error:
-            self.fail(node, key, f"cannot use {text[:80]!r}", str(error))
+            shown = "this value" if any(cleaner.secret for cleaner in cleaners) else _shown(text)
+            self.fail(node, key, f"cannot use {shown}", str(error))

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
-from gpurig import catalog, documents, profiles, requirements
+from gpurig import catalog, documents, network, profiles, requirements
 from gpurig.catalog import overrides
 from gpurig.catalog.records import Source
 from gpurig.documents import Clean
@@ -47,15 +47,16 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sources: tuple[Source, ...] = get_args(Source)
     packages: tuple[Package, ...] = ()
     requirements: str = ""
-    mirrors: dict[Source, str] = {}
+    proxy: Annotated[str, Clean(network.proxy_url, secret=True)] = ""
+    no_proxy: tuple[Annotated[str, Clean(network.direct_hosts)], ...] = ()
+    ca: str = ""
+    mirrors: dict[network.Mirrored, Annotated[str, Clean(network.mirror_url, secret=True)]] = {}
     jupyter: bool = True
     modulefiles: Annotated[str, Clean(lambda text: text and _folder(text))] = ""
 
     def mirrored(self, url: str) -> str:
         """Where this lab gets what upstream keeps at `url`."""
-        return url.replace(
-            "https://developer.download.nvidia.com", self.mirrors.get("nvidia", "https://developer.download.nvidia.com")
-        )
+        return network.mirrored(url, self.mirrors)
 
 
 class Lab:
@@ -77,6 +78,10 @@ class Lab:
     def settings(self, overrides: Mapping[str, object], origin: str) -> Settings:
         checked = documents.check(overrides, Settings, origin) if overrides else {}
         return msgspec.convert(self._settings | checked, Settings)
+
+    def network(self, settings: Settings) -> network.Network:
+        authorities = network.read_authorities(self.folder / settings.ca) if settings.ca else ""
+        return network.Network(settings.proxy, settings.no_proxy, authorities, settings.mirrors)
 
     def profile(self, name: str) -> Profile:
         return self._load(profiles.find(name, self.profile_folders, self.folder))

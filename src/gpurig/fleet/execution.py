@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, timezone
 
 import msgspec
@@ -21,7 +21,8 @@ PROOF_LIFETIME = timedelta(days=7)
 
 @dataclass
 class Execution:
-    plan: Plan
+    # pyinfra can print an operation's arguments, and the settings may hold a password.
+    plan: Plan = field(repr=False)
     report: Report
     announce: Callable[[str], None]
     progress: Callable[[str], None]
@@ -31,6 +32,9 @@ class Execution:
         target = self.plan.target
         host, proof = target.host, target.host.record.proof
         if self.plan.steps or not proof or host.record.unfinished or proof.basis != self._basis(target):
+            return False
+        # Files resolved from a new mirror must be recorded, even if they are the same.
+        if not host.record.current or target.pins.keys() - host.record.current.pins.keys():
             return False
         if proof.at < (datetime.now(timezone.utc) - PROOF_LIFETIME).strftime(record.TIME):
             return False

@@ -19,6 +19,7 @@ from gpurig.stack import Stack
 from gpurig.steps import DeadEnd, Step, Target, roles
 from gpurig.steps.apt import Apt
 from gpurig.steps.connection import Connection
+from gpurig.steps.dnf import Dnf
 from gpurig.steps.jobs import ANOTHER_RUN
 from gpurig.steps.packages import Packages
 from gpurig.survey.machine import machine
@@ -27,7 +28,7 @@ from gpurig.text import size
 # How long to wait for a step that an interrupted run left running.
 ORPHAN_WAIT = 3600
 MAX_ROUTES = 6
-MANAGERS: dict[str, type[Packages]] = {"apt": Apt}
+MANAGERS: dict[str, type[Packages]] = {"apt": Apt, "dnf": Dnf}
 
 
 @dataclass
@@ -68,6 +69,7 @@ def look(connection: Connection, settings: Settings) -> survey.Host:
 def plan(context: Context, connection: Connection, progress: Callable[[str], None]) -> Plan:
     lab = context.lab
     settings = host_settings(lab, connection.host)
+    network = connection.network = lab.network(settings)
     named = context.profile or settings.profile
     profile = lab.profile(named) if named else None
     stands_for = [lab.catalog.card(text).pci_id for text in settings.gpus]
@@ -92,6 +94,7 @@ def plan(context: Context, connection: Connection, progress: Callable[[str], Non
         target = Target(
             host, stack, settings, lab.catalog, connection, context.resolver, packages, context.upgrade, profile.driver
         )
+        target.network = network
         try:
             steps = [step for role in modules if hasattr(role, "steps") for step in role.steps(target)]
         finally:

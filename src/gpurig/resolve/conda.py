@@ -5,24 +5,26 @@ from collections.abc import Sequence
 
 import msgspec
 
+from gpurig.network import Network
 from gpurig.record import Download
 from gpurig.resolve import tools
 from gpurig.text import listed
 
 
-def resolve(specs: Sequence[str], glibc: str) -> list[Download]:
-    output = tools.run([sys.executable, "-m", __name__, glibc, *specs], f"{listed(specs)} from conda-forge")
+def resolve(specs: Sequence[str], glibc: str, network: Network = tools.DIRECT) -> list[Download]:
+    command = [sys.executable, "-m", __name__, network.mirrors.get("conda-forge", "conda-forge"), glibc, *specs]
+    output = tools.run(command, f"{listed(specs)} from conda-forge", network=network)
     return msgspec.json.decode(output, type=list[Download])
 
 
-async def _solve(glibc: str, *specs: str) -> list[Download]:
+async def _solve(channel: str, glibc: str, *specs: str) -> list[Download]:
     from rattler import BuildString, GenericVirtualPackage, PackageName, PackageRecord, Version, solve
 
     system = {"__unix": "0", "__linux": "4.15", "__glibc": glibc}
     virtual = [
         GenericVirtualPackage(PackageName(name), Version(version), BuildString("0")) for name, version in system.items()
     ]
-    records = await solve(["conda-forge"], list(specs), platforms=["linux-64", "noarch"], virtual_packages=virtual)
+    records = await solve([channel], list(specs), platforms=["linux-64", "noarch"], virtual_packages=virtual)
     by_name = {record.name.normalized: record for record in records}
     in_order = (by_name[record.name.normalized] for record in PackageRecord.sort_topologically(list(records)))
     return [tools.download(record.url, (record.sha256 or b"").hex(), record.size) for record in in_order]

@@ -13,6 +13,7 @@ from packaging import tags
 from packaging.utils import parse_wheel_filename
 
 from gpurig.errors import Refusal
+from gpurig.network import Network
 from gpurig.record import Download
 from gpurig.resolve import tools
 from gpurig.text import listed, printable
@@ -37,17 +38,17 @@ class Request(Struct, frozen=True):
     dependencies: bool = True
 
 
-def resolve(request: Request) -> list[Download]:
+def resolve(request: Request, network: Network = tools.DIRECT) -> list[Download]:
     try:
-        lock = _compile(request, "--only-binary", ":all:")
+        lock = _compile(request, network, "--only-binary", ":all:")
     except Refusal:
         # Only now, as the newest release of many a package is one with no wheel for an old Python.
-        lock = _compile(request)
+        lock = _compile(request, network)
     ranks = {tag: rank for rank, tag in enumerate(_tags(request))}
-    return [_file(package, ranks) for package in tomllib.loads(lock).get("packages", [])]
+    return [_file(package, ranks, network) for package in tomllib.loads(lock).get("packages", [])]
 
 
-def _compile(request: Request, *options: str) -> str:
+def _compile(request: Request, network: Network, *options: str) -> str:
     glibc = max(minor for minor in _UV_GLIBCS if minor <= max(17, parts(request.glibc)[1]))
     with TemporaryDirectory() as folder:
         Path(folder, "pyproject.toml").write_text("\n".join(_project(request)))
@@ -58,9 +59,10 @@ def _compile(request: Request, *options: str) -> str:
             *("--python-platform", f"x86_64-manylinux_2_{glibc}", "--format", "pylock.toml"),
             *("--system-certs", "--no-header", "--no-progress", "--color", "never", *options),
             *([] if request.dependencies else ["--no-deps"]),
+            *(["--default-index", network.mirrors["pypi"]] if "pypi" in network.mirrors else []),
         ]
         what = printable(f"{listed(request.requirements)} on Python {request.python}")
-        return tools.run(command, what, Path(folder))
+        return tools.run(command, what, Path(folder), network)
 
 
 def _project(request: Request) -> Iterator[str]:
@@ -82,7 +84,7 @@ def _tags(request: Request) -> Iterator[tags.Tag]:
     yield from tags.compatible_tags(version, interpreter, platforms)
 
 
-def _file(package: dict[str, Any], ranks: dict[tags.Tag, int]) -> Download:
+def _file(package: dict[str, Any], ranks: dict[tags.Tag, int], network: Network) -> Download:
     def rank(wheel: dict[str, Any]) -> int:
         name = unquote(wheel["url"].rpartition("/")[2])
         return min(ranks.get(tag, len(ranks)) for tag in parse_wheel_filename(name)[3])
@@ -90,4 +92,4 @@ def _file(package: dict[str, Any], ranks: dict[tags.Tag, int]) -> Download:
     file = min(package.get("wheels", []), key=rank, default=None) or package.get("archive") or package.get("sdist")
     if not file or "url" not in file:
         raise tools.unresolvable(package["name"], "A host can install only a file that has a URL.")
-    return tools.download(file["url"], file.get("hashes", {}).get("sha256"), file.get("size"))
+    return tools.download(file["url"], file.get("hashes", {}).get("sha256"), file.get("size"), network)

@@ -1,7 +1,9 @@
 """Run a script on a pyinfra host and get its output."""
 
+import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from paramiko import SSHException
@@ -9,6 +11,7 @@ from pyinfra.api import Host, StringCommand
 from pyinfra.api.arguments import CONNECTOR_ARGUMENT_KEYS, pop_global_arguments
 
 from gpurig.errors import Problem, Refusal
+from gpurig.network import Network
 from gpurig.scripts import Command
 from gpurig.text import printable
 
@@ -17,6 +20,15 @@ from gpurig.text import printable
 class Connection:
     host: Host
     is_root: bool = False
+    # Applies to the scripts that run as root. The others must see the host as its users do.
+    network: Network = field(default_factory=Network)
+
+    @property
+    def trust(self) -> str:
+        """Shell text after which the lab's authorities are trusted, until that shell ends."""
+        if not self.network.authorities:
+            return ""
+        return f"set -- {shlex.quote(self.network.authorities)}\n{Path(__file__).with_name('trust.sh').read_text()}"
 
     @property
     def as_root(self) -> dict[str, Any]:
@@ -30,8 +42,10 @@ class Connection:
 
     def attempt(self, command: Command, *, root: bool = False, timeout: int = 900) -> tuple[bool, str]:
         arguments = self._arguments() | (self.as_root if root else {})
+        exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in self.network.variables().items())
+        text = (exports + self.trust if root else "") + command.inline()
         # Through standard input, the script's size is unlimited and its text shows in no process list.
-        arguments |= {"_stdin": f"{{\n{command.inline()}\n}} 2>&1", "_timeout": timeout, "_get_pty": False}
+        arguments |= {"_stdin": f"{{\n{text}\n}} 2>&1", "_timeout": timeout, "_get_pty": False}
         try:
             succeeded, output = self.host.run_shell_command(StringCommand("sh"), **arguments)
         except (OSError, EOFError, SSHException) as error:

@@ -15,7 +15,7 @@ fetch() {
         if [ "$4" ]; then
             (cd "$cache/$1" && rm -f ./*.deb && apt-get download -qq "$4" && mv ./*.deb "$file.part") || continue
         else
-            curl --fail --silent --show-error --location --netrc-optional --continue-at - --connect-timeout 30 \
+            curl --fail --silent --show-error --location --globoff --netrc-optional --continue-at - --connect-timeout 30 \
                 --speed-limit 1000 --speed-time 120 --output "$file.part" --url "$3" || sleep "$try"
         fi
         sound "$1" "$file.part" && mv "$file.part" "$file" && return

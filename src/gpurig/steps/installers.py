@@ -1,23 +1,37 @@
 """The two installers that roles share, micromamba and uv. Each is fetched only when a prefix needs it."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 
+from msgspec.structs import replace
+
+from gpurig.errors import Problem, Refusal
+from gpurig.network import Mirrored
 from gpurig.record import Download
 from gpurig.resolve import conda, wheels
 from gpurig.scripts import Command, script
+from gpurig.stack import Layer
 from gpurig.steps.step import Step
 from gpurig.steps.target import Prefix, Target
+from gpurig.versions import major
 
 # They yield the steps that fetch the installer, and return the command that uses it.
 Installer = Generator[Step, None, Command]
 
 
 def conda_files(target: Target, specs: Sequence[str]) -> tuple[Download, ...]:
-    return target.pinned(("conda", specs, target.glibc), lambda: conda.resolve(specs, target.glibc))
+    request = _at_mirror(target, "conda-forge", ("conda", specs, target.glibc))
+    return target.pinned(request, lambda: conda.resolve(specs, target.glibc, target.network))
 
 
 def wheel_files(target: Target, request: wheels.Request) -> tuple[Download, ...]:
-    return target.pinned(request, lambda: wheels.resolve(request))
+    mirrored = target.settings.mirrored
+    request = replace(
+        request,
+        requirements=tuple(map(mirrored, request.requirements)),
+        constraints=tuple(map(mirrored, request.constraints)),
+        indexes={name: mirrored(url) for name, url in request.indexes.items()},
+    )
+    return target.pinned(_at_mirror(target, "pypi", request), lambda: wheels.resolve(request, target.network))
 
 
 def install_conda(prefix: Prefix, folder: str | None = None) -> Installer:
@@ -33,8 +47,23 @@ def uv(target: Target) -> Generator[Step, None, str]:
     return (yield from _tool(target, "uv", files))
 
 
+def _at_mirror(target: Target, source: Mirrored, request: object) -> object:
+    """Pins hold addresses, so those from one mirror are no answer for another."""
+    mirror = target.settings.mirrors.get(source)
+    return (request, mirror) if mirror else request
+
+
 def _tool(target: Target, name: str, files: Sequence[Download]) -> Generator[Step, None, str]:
     prefix = target.prefix("tools", name, files)
     if not prefix.ready:
         yield from prefix.build(name, script(__file__, "unpack-tool.sh", prefix.path, name, *prefix.cached))
     return f"{prefix.path}/bin/{name}"
+
+
+def catalog_files(layer: Layer, gigabytes: Mapping[int, float]) -> tuple[Download, ...]:
+    """The file that the catalog names. The controller may not reach it, so its size is its major version's ceiling."""
+    if not layer.url or not layer.sha256:
+        message = f"The catalog has no address or no checksum for {layer.kind} {layer.version}."
+        raise Refusal(Problem("no-package", message, "Give the offer `url` and `sha256` in catalog.yaml."))
+    size = int(gigabytes.get(major(layer.version), max(gigabytes.values())) * 1e9)
+    return (Download(layer.url.rpartition("/")[2], layer.url, layer.sha256, size),)

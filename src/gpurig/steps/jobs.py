@@ -47,7 +47,8 @@ class Jobs:
     def run(self, name: str, commands: Sequence[Command]) -> None:
         self.count += 1
         job_id = f"{self.count:02}-{re.sub(r'[^a-z0-9.]+', '-', name.lower())[:50].strip('-')}"
-        text = "".join(
+        # A job outlives the files of the shell that starts it. The proxy it inherits, so no file has the password.
+        text = self.connection.trust + "".join(
             f"printf '$ %s\\n' {shlex.quote(printable(str(command))[:400])}\n{command.inline()}\n"
             for command in commands
         )

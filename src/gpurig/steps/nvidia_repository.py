@@ -14,8 +14,10 @@ from gpurig.steps.packages import Repository
 from gpurig.text import listed, printable
 
 REPOSITORIES = "https://developer.download.nvidia.com/compute/cuda/repos"
+# Only a checksum may follow the packets: apt would decode, and trust, whatever else stood there.
 _ARMOUR = re.compile(
-    r"-----BEGIN PGP PUBLIC KEY BLOCK-----\n(?:.+:.*\n)*\n([A-Za-z0-9+/\n]+=*)[^-]*-----END [A-Z ]+-----"
+    r"-----BEGIN PGP PUBLIC KEY BLOCK-----\n(?:\w+: .*\n)*\n"
+    r"([A-Za-z0-9+/\n]+=*)\n(?:=[A-Za-z0-9+/]{4}\n)?-----END PGP PUBLIC KEY BLOCK-----"
 )
 _PRIMARY_KEY = 6
 
@@ -44,6 +46,8 @@ def fingerprints(armoured: str) -> Iterator[str]:
         while data:
             tag, start, length = _header(data)
             body, data = data[start : start + length], data[start + length :]
+            if len(body) < length:
+                raise ValueError("cut short")
             if tag == _PRIMARY_KEY:
                 yield hashlib.sha1(b"\x99" + len(body).to_bytes(2, "big") + body).hexdigest().upper()
     except (ValueError, IndexError, OverflowError):

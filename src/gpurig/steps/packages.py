@@ -39,6 +39,9 @@ class Repository:
 
 
 class Packages(ABC):
+    # The distribution's own C and C++ compilers.
+    compiler_packages = ("gcc", "g++")
+
     def __init__(
         self, host: Host, system: System, settings: Settings, connection: Connection, before_use: Callable[[], None]
     ) -> None:
@@ -51,6 +54,10 @@ class Packages(ABC):
         self._preparation: list[Step] = []
         # The version that each package will have, once the steps so far have run.
         self.planned: dict[str, Package] = {}
+
+    @property
+    def c_compiler(self) -> str:
+        return f"/usr/bin/gcc-{self._system.gcc}"
 
     def install(
         self,

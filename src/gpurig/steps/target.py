@@ -1,13 +1,18 @@
 """What a role works with: the host as it is, the stack as it should be, and the common kinds of step."""
 
+import re
 import shlex
+import string
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import quote
 
 from gpurig.catalog import Catalog
 from gpurig.catalog.records import System
+from gpurig.errors import Problem, Refusal
 from gpurig.lab import Settings
+from gpurig.network import Network
 from gpurig.record import Download, Generation, digest
 from gpurig.resolve import Resolver
 from gpurig.scripts import Command, script
@@ -37,6 +42,7 @@ class Target:
     pins: dict[str, tuple[Download, ...]] = field(default_factory=dict)
     paths: dict[str, str] = field(default_factory=dict)
     planned: set[str] = field(default_factory=set)
+    network: Network = field(default_factory=Network)
 
     @property
     def system(self) -> System:
@@ -105,11 +111,12 @@ class Prefix:
         total = sum(file.size for file in self.files)
         if any(file.package for file in self.files):
             yield from target.packages.prepare()
-        lines = "".join(f"{f.sha256} {f.name} {f.url} {f.package or ''}\n" for f in self.files)
+        lines = "".join(_fetch_line(file, target.settings) for file in self.files)
         fetch = script(__file__, "fetch.sh", target.settings.cache, stdin=lines)
-        yield shell(
-            f"download {what} ({size(total)})", fetch, downloads=self.files, space={target.settings.cache: total}
-        )
+        if self.files:
+            yield shell(
+                f"download {what} ({size(total)})", fetch, downloads=self.files, space={target.settings.cache: total}
+            )
         lost = target.host.prefixes.get(self.path)
         yield shell(
             f"restore {what}, which has lost {lost}" if lost else f"install {what}",
@@ -118,6 +125,15 @@ class Prefix:
             script(__file__, "prefix.sh", "seal", self.path),
             space={target.settings.prefix: int(total * UNPACKED)},
         )
+
+
+def _fetch_line(file: Download, settings: Settings) -> str:
+    """An index chose these words, and root makes a path of them."""
+    if not re.fullmatch(r"\w+ \w[^\s/]*", f"{file.sha256} {file.name}") or not file.name.isprintable():
+        message = f"gpurig cannot download a file named {file.name!r} with the hash {file.sha256!r}."
+        raise Refusal(Problem("unresolvable", message, "Publish it under a plain name, without spaces."))
+    url = quote(settings.mirrored(file.url), safe=string.punctuation)
+    return f"{file.sha256} {file.name} {url} {file.package or ''}\n"
 
 
 def render(beside: str, name: str, /, **values: object) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from gpurig import record
 from gpurig.errors import Problem, Refusal
 from gpurig.scripts import Command, script, sections
-from gpurig.survey.host import Device, Disk, Host, Package
+from gpurig.survey.host import Device, Disk, Host, Package, Toolkit
 
 __all__ = ["Device", "Host", "Package", "command", "parse"]
 
@@ -39,6 +39,7 @@ def parse(output: str) -> Host:
     answering = list(_answering(lines("answering")))
     loaded = " ".join(lines("loaded")[:1]) if owns_modules else ""
     gcc = [line.partition(": ")[::2] for line in lines("gcc")]
+    packages = _rpms(lines("rpm"), lines("versionlock")) if "rpm" in found else _packages(lines("dpkg"))
     return Host(
         os=_distribution(release),
         os_name=release.get("PRETTY_NAME", "an unknown system"),
@@ -64,9 +65,10 @@ def parse(output: str) -> Host:
         answering=frozenset(device.address for device in answering),
         built_for=frozenset(re.findall(r"^/lib/modules/([^/]+)/", "\n".join(lines("built")), re.MULTILINE)),
         libcuda=_version_in(" ".join(path.rpartition(".so.")[2] for path in lines("libcuda"))),
-        packages={package.name: package for package in _packages(lines("dpkg"))},
+        packages={package.name: package for package in packages},
         gcc_alternatives=frozenset(value for key, value in gcc if key == "Alternative"),
         chosen_gcc=dict(gcc).get("Value"),
+        toolkits=dict(_toolkits(lines("toolkits"))),
         record=record.parse("".join(lines("record"))),
         files={path: sha256 for sha256, _, path in (line.partition("  ") for line in lines("files"))},
         prefixes=_pairs(lines("prefixes")),
@@ -117,6 +119,24 @@ def _packages(lines: Sequence[str]) -> Iterator[Package]:
     for line in lines:
         if found := re.fullmatch(r"(\w)([^nc]).?\|([^|]+)\|(.*)", line):
             yield Package(found[3], found[4], configured=found[2] in "itW", held=found[1] == "h")
+
+
+def _toolkits(lines: Sequence[str]) -> Iterator[tuple[str, Toolkit]]:
+    # CUDART_VERSION is 11080 for 11.8.
+    for line in lines:
+        if found := re.fullmatch(r"(/[\w.+/-]+) (\d{1,2})0(\d)0 (.+)", line, re.ASCII):
+            yield found[1], Toolkit(f"{found[2]}.{found[3]}", found[4])
+
+
+def _rpms(lines: Sequence[str], locks: Sequence[str]) -> Iterator[Package]:
+    for line in lines:
+        if found := re.fullmatch(r"(\S+) (\d+) (\S+) (\S+)", line):
+            name, epoch, version, architecture = found.groups()
+            held = f"{name}-{epoch}:{version}.*" in locks
+            yield Package(name, version if epoch == "0" else f"{epoch}:{version}", held=held)
+            if name == "kernel-devel":
+                # Several are installed side by side, and each is asked for by its kernel's `uname -r`.
+                yield Package(f"{name}-{version}.{architecture}", version)
 
 
 def _disks(lines: Sequence[str]) -> Iterator[tuple[str, Disk]]:

@@ -48,6 +48,15 @@ class Package:
 
 
 @dataclass(frozen=True)
+class Toolkit:
+    """A whole CUDA toolkit that someone else installed."""
+
+    version: str
+    # The sizes and times of its main files, which an update within the version changes.
+    stamp: str
+
+
+@dataclass(frozen=True)
 class Disk:
     device: str
     mount: str
@@ -89,6 +98,8 @@ class Host:
     programs: frozenset[str] = frozenset()
     gcc_alternatives: frozenset[str] = frozenset()
     chosen_gcc: str | None = None
+    # By folder; the distribution's is "/usr".
+    toolkits: dict[str, Toolkit] = field(default_factory=dict)
 
     record: Record = Record(FORMAT)  # noqa: RUF009 (immutable)
     # The SHA-256 of each file that gpurig wrote.

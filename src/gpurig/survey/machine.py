@@ -21,7 +21,7 @@ def machine(
         None if host.in_container else host.kernel,
         host.avx,
         sources,
-        installed=tuple(_foreign_driver(host)),
+        installed=(*_foreign_driver(host), *_foreign_toolkits(host)),
         driver_works=bool(addresses) and addresses <= host.answering,
         previous=latest.stack if latest and not upgrade else None,
     )
@@ -41,3 +41,18 @@ def _foreign_driver(host: Host) -> Iterator[Offer]:
     version = host.loaded_driver if host.outer_driver else host.libcuda
     if version and (host.loaded_driver or host.built_for):
         yield Offer(kind="driver", version=version, via="installed", modules=installed_modules(host))
+
+
+def _foreign_toolkits(host: Host) -> Iterator[Offer]:
+    for path, toolkit in host.toolkits.items():
+        package = "nvidia-cuda-toolkit" if path == "/usr" else f"cuda-nvcc-{toolkit.version.replace('.', '-')}"
+        # The distribution's is found through dpkg's lists, so its package must be in order.
+        if path != "/usr" or host.has(package):
+            yield Offer(
+                kind="cuda",
+                version=toolkit.version,
+                via="installed",
+                packages=(package,) if package in host.packages else (),
+                system_headers=path == "/usr",
+                path=path,
+            )

@@ -8,6 +8,14 @@ state=/var/lib/gpurig prefix=$1
 field() { read -r value <"$1" && printf '%s ' "$value"; }
 alive() { [ -d "/proc/$1" ]; }
 
+# toolkit FOLDER NVCC CICC LIBRARIES: a line if it is whole, and its nvcc is no wrapper. Nothing of it is run.
+toolkit() {
+    stamp=$(stat -L --printf '%s:%Y ' "$2" "$3" "$1/bin/ptxas" "$1/include/crt/host_runtime.h" \
+        "$1/include/cuda_runtime.h" "$1/include/cublas_v2.h" "$4/libcudart.so" "$4/libcublas.so") &&
+        [ "$(head -c 2 "$2")" != '#!' ] &&
+        echo "$1 $(sed -n 's/^#define CUDART_VERSION  *//p' "$1/include/cuda_runtime_api.h") $stamp"
+}
+
 survey() {
     echo '@@ os-release'
     cat /etc/os-release || cat /usr/lib/os-release
@@ -67,8 +75,23 @@ survey() {
 
     echo '@@ dpkg'
     dpkg-query -W -f '${db:Status-Abbrev}|${Package}|${Version}\n'
+    # Elsewhere, asking rpm would create its database.
+    if grep -qs '^PLATFORM_ID=.*platform:el' /etc/os-release; then
+        echo '@@ rpm'
+        rpm -qa --queryformat '%{NAME} %{EPOCHNUM} %{VERSION}-%{RELEASE} %{ARCH}\n' | sort -V
+        echo '@@ versionlock'
+        cat /etc/dnf/plugins/versionlock.list
+    fi
     echo '@@ gcc'
-    update-alternatives --query gcc
+    update-alternatives --display gcc | sed -n 's|^\(/.*\) - .*priority.*|Alternative: \1|p; s|.*currently points to|Value:|p'
+
+    echo '@@ toolkits'
+    for folder in /usr/local/cuda*; do
+        [ -d "$folder" ] && folder=$(readlink -f "$folder") &&
+            toolkit "$folder" "$folder/bin/nvcc" "$folder/nvvm/bin/cicc" "$folder/lib64"
+    done
+    folder=/usr/lib/nvidia-cuda-toolkit/bin
+    [ -d "$folder" ] && toolkit /usr "$folder/nvcc" "$folder/cicc" /usr/lib/x86_64-linux-gnu
 
     echo '@@ record'
     cat "$state/record.json"

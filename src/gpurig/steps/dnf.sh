@@ -1,0 +1,34 @@
+# shellcheck shell=sh
+# Usage: dnf.sh open TMP | add PATH | close SCRATCH | stream NAME | hold NAME... | program VERB REQUEST
+export LC_ALL=C.UTF-8 PATH=/usr/sbin:/usr/bin:/sbin:/bin
+verb=$1
+shift
+
+case $verb in
+open)
+    [ -d "$1" ] || set -- /var/tmp
+    scratch=$(mktemp -d "$1/gpurig-dnf.XXXXXX")
+    mkdir "$scratch/repos"
+    find /etc/yum.repos.d -maxdepth 1 -name '*.repo' -exec cp -t "$scratch/repos" {} +
+    printf '@@ scratch\n%s\n@@ stream\n' "$scratch"
+    sed -n 's/^stream *= *//p' /etc/dnf/modules.d/nvidia-driver.module 2>/dev/null || true
+    ;;
+add) cat >"$1" ;;
+close) rm -rf "$1" ;;
+stream)
+    # Unlike `switch-to`, these two leave the installed packages alone.
+    dnf --assumeyes module reset nvidia-driver
+    dnf --assumeyes module enable "nvidia-driver:$1"
+    ;;
+hold)
+    # A lock names one version, so an earlier one must go.
+    dnf versionlock delete "$@" || true
+    dnf versionlock add "$@"
+    ;;
+program)
+    # dnf_program.py is on standard input. -I keeps out root's own modules, and -B writes no bytecode.
+    python=/usr/libexec/platform-python
+    [ -x $python ] || python=/usr/bin/python3
+    $python -IB - "$@"
+    ;;
+esac

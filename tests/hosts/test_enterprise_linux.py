@@ -1,0 +1,121 @@
+"""Real dnf and rpm on a Debian root that passes for Rocky Linux, against stand-in repositories."""
+
+import os
+import shlex
+
+import pytest
+from labs import ROOT, SandboxLab, files, output
+
+from gpurig import sandbox
+
+pytestmark = pytest.mark.slow
+H100_WITH_SWITCH, V100 = ["10de:2330", "10de:22a3"], ["10de:1db4"]
+TOOLS = "dnf dnf-plugins-core createrepo-c rpm gnupg curl"
+
+
+@pytest.fixture(scope="module")
+def with_dnf(tmp_path_factory):
+    if reason := sandbox.unavailable():
+        pytest.skip(reason)
+    if snapshot := os.environ.get("GPURIG_TEST_DNF_SNAPSHOT"):
+        yield snapshot
+        return
+    lab = SandboxLab(tmp_path_factory.mktemp("lab"))
+    try:
+        host = lab.start("dnf")
+        output(host, f"sudo apt-get update -qq && sudo apt-get install -qqy --no-install-recommends {TOOLS}")
+        host.snapshot(host.name)
+    finally:
+        lab.stop()
+    yield host.name
+    sandbox.remove_snapshot(host.name)
+
+
+def rocky(lab, snapshot, release, gpus):
+    host = lab.start(f"rocky{release}", snapshot=snapshot, gpus=gpus)
+    program = (ROOT / "tests/standins/enterprise_linux.py").read_text()
+    fingerprint = output(host, f"sudo python3 -c {shlex.quote(program)} {release}")
+    lab.write("gpurig.yaml", "sources: [distribution, nvidia]\nmirrors: {nvidia: 'http://127.0.0.1:8080'}\n")
+    lab.write("catalog.yaml", f"systems:\n  - {{id: el-{release}, nvidia_fingerprint: '{fingerprint}'}}\n")
+    return host
+
+
+def apply(lab, wishes="", *options):
+    lab.write("profiles/own.yaml", f"cuda: none\n{wishes}\n")
+    return lab.gpurig("apply", "-y", "--profile", "own", *options)[1][0]
+
+
+def converge(lab, wishes=""):
+    first, second = apply(lab, wishes), apply(lab, wishes)
+    assert first["changes"]
+    assert [each for each in first["problems"] if each["code"] in ("step-failed", "no-package")] == []
+    assert second["changes"] == []
+
+
+def installed(host, pattern):
+    return sorted(output(host, f"rpm -qa --qf '%{{NAME}}=%{{VERSION}}\n' '{pattern}'").split())
+
+
+def driver(version, kmod, *more):
+    names = ("nvidia-driver-cuda", "nvidia-driver-cuda-libs", "nvidia-kmod-common", "nvidia-persistenced", kmod, *more)
+    return sorted(f"{name}={version}" for name in names)
+
+
+def test_h100_with_nvswitch_on_rocky_9(lab, with_dnf):
+    host = rocky(lab, with_dnf, 9, H100_WITH_SWITCH)
+    wishes = "driver: 580\ngcc: 13\ndefault_gcc: true"
+    before = files(host)
+    assert apply(lab, wishes, "--dry")["problems"] == []
+    # Reading rpm's database touches SQLite's side files.
+    assert [path for path, _ in files(host).items() ^ before.items() if "rpmdb.sqlite-" not in path] == []
+
+    converge(lab, wishes)
+    expected = driver("580.178.04", "kmod-nvidia-open-dkms", "nvidia-fabricmanager")
+    assert installed(host, "*nvidia*") == expected
+    assert len(installed(host, "kernel-core")) == 1
+    assert output(host, "gcc; g++; /usr/bin/gcc").split() == ["13", "13", "11"]
+    output(host, "sudo dnf -y upgrade")
+    assert installed(host, "*nvidia*") == expected
+
+
+def test_v100_on_rocky_8_leaves_a_newer_stream(lab, with_dnf):
+    host = rocky(lab, with_dnf, 8, V100)
+    state = "[nvidia-driver]\nname=nvidia-driver\nstream=595-open\nprofiles=\nstate=enabled\n"
+    output(host, f"sudo mkdir -p /etc/dnf/modules.d; echo '{state}' | sudo tee /etc/dnf/modules.d/nvidia-driver.module")
+    converge(lab)
+    assert installed(host, "*nvidia*") == driver("580.178.04", "kmod-nvidia-latest-dkms")
+    assert "stream=580-dkms" in output(host, "cat /etc/dnf/modules.d/nvidia-driver.module")
+
+
+@pytest.mark.parametrize("release", [9, 10])
+def test_a_locked_driver_moves_down_a_branch_and_to_other_modules(lab, with_dnf, release):
+    host = rocky(lab, with_dnf, release, H100_WITH_SWITCH)
+    apply(lab, "driver: 595")
+    assert installed(host, "*nvidia*") == driver("595.91.07", "kmod-nvidia-open-dkms", "nvidia-fabricmanager")
+    converge(lab, "driver: 580\nmodules: proprietary")
+    assert installed(host, "*nvidia*") == driver("580.178.04", "kmod-nvidia-latest-dkms", "nvidia-fabricmanager")
+
+
+def test_a_wrong_key_no_epel_or_a_wrong_signature_installs_no_driver(lab, with_dnf):
+    host = rocky(lab, with_dnf, 9, V100)
+    before, catalog = installed(host, "*"), (lab.folder / "catalog.yaml").read_text()
+    (lab.folder / "catalog.yaml").unlink()
+    report = apply(lab)
+    assert (report["changes"], report["problems"][0]["code"]) == ([], "repo-key")
+    assert installed(host, "*") == before
+
+    lab.write("catalog.yaml", catalog)
+    output(host, "sudo sed -i '1a exclude=epel-release' /etc/yum.repos.d/rocky.repo")
+    report = apply(lab, "driver: 580")
+    assert report["changes"] == []
+    assert "epel-release-latest-9.noarch.rpm" in report["problems"][0]["fix"]
+
+    output(
+        host,
+        "sudo sed -i /^exclude/d /etc/yum.repos.d/rocky.repo && cd /srv/standins/compute/cuda/repos/rhel9/x86_64"
+        " && sudo rpmsign --delsign x86_64/nvidia-persistenced-580.178* && sudo createrepo_c --update ."
+        " && sudo modifyrepo_c --mdtype=modules /tmp/modules.yaml repodata",
+    )
+    [problem] = apply(lab)["problems"]
+    assert "is not signed" in problem["evidence"][-1]
+    assert installed(host, "*nvidia*") == []

@@ -1,0 +1,267 @@
+"""Ubuntu's and NVIDIA's routes to a driver: real apt, on stand-in repositories that each host serves to itself."""
+
+import re
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+from labs import files, output
+from standins import archives
+from standins.archives import Deb, Key, publish, transitional, ubuntu_driver
+
+GT710, GTX1080TI, RTX5090 = "10de:128b", "10de:1b06", "10de:2b85"
+MIRROR = "http://127.0.0.1:8000"
+CODENAMES = {"20.04": "focal", "22.04": "jammy", "24.04": "noble"}
+MINT = "ID=linuxmint\nID_LIKE='ubuntu debian'\nVERSION_ID=21.3\nVERSION_CODENAME=virginia\nUBUNTU_CODENAME=jammy\n"
+OWN_SOURCE = "/etc/apt/sources.list.d/cuda-ubuntu2404-x86_64.list"
+APT = "sudo apt-get -qq -y"
+slow = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def keys(tmp_path_factory):
+    return SimpleNamespace(**{name: Key(tmp_path_factory.mktemp(name)) for name in ("ubuntu", "nvidia", "other")})
+
+
+class Rig:
+    """One host, and the repositories that it sees."""
+
+    def __init__(self, lab, keys):
+        self.lab, self.keys, self.served = lab, keys, lab.folder / "served"
+        lab.write("gpurig.yaml", f"mirrors: {{nvidia: '{MIRROR}'}}\n")
+        trusted = f"nvidia_fingerprint: '{keys.nvidia.fingerprint}'"
+        systems = "".join(f"- {{id: {name}, {trusted}}}\n" for name in ("ubuntu-24.04", "debian-12", "debian-13"))
+        lab.write("catalog.yaml", f"systems:\n{systems}")
+
+    def ubuntu(self, release, card, *, ended=(), extra=(), os_release=None):
+        suite, revision = CODENAMES[release], f"-0ubuntu0.{release}.1"
+        versions = {"470": "470.256.02", "470-server": "470.256.02", "535": "535.288.01", "535-server": "535.288.01"}
+        versions |= {"580": "580.142", "580-server": "580.126.20", "595": "595.58.03", "595-server": "595.58.03"}
+        successors = {"470": "535", **dict(ended)}
+        debs = [*archives.ubuntu_base(), *extra]
+        for flavour, version in versions.items():
+            successor = successors.get(flavour)
+            version += revision
+            debs += transitional(flavour, version, successor) if successor else ubuntu_driver(flavour, version)
+        publish(self.served / "ubuntu", self.keys.ubuntu, debs, suite)
+        self._start("debian-12", card)
+        self.write("/etc/os-release", os_release or f'ID=ubuntu\nID_LIKE=debian\nVERSION_ID="{release}"\n')
+        self.write("/usr/share/keyrings/ubuntu.asc", self.keys.ubuntu.public)
+        self.run("sudo rm -f /etc/apt/sources.list /etc/apt/sources.list.d/*")
+        if release < "24.04":
+            self.write("/etc/apt/trusted.gpg.d/ubuntu.asc", self.keys.ubuntu.public)
+            self.write("/etc/apt/sources.list", f"deb {MIRROR}/ubuntu {suite} main universe\n")
+        else:
+            stanza = f"Types: deb\nURIs: {MIRROR}/ubuntu/\nSuites: {suite}\nComponents: main universe\n"
+            self.write("/etc/apt/sources.list.d/ubuntu.sources", f"{stanza}Signed-By: /usr/share/keyrings/ubuntu.asc\n")
+
+    def debian(self, release, card):
+        """With Debian's real archive, whose own packages share names with NVIDIA's."""
+        build = [Deb("dkms", "99"), Deb("linux-headers-amd64", "99")]
+        publish(self.served / "build", self.keys.other, build)
+        self._start(f"debian-{release}", card)
+        self.run("sudo dpkg -i /srv/build/*.deb")
+
+    def nvidia(self, name="ubuntu2404", *, key=None, signer=None):
+        folder = self.served / "compute/cuda/repos" / name / "x86_64"
+        packaging, key_file, versions = {
+            "ubuntu2404": (archives.nvidia_for_ubuntu, "3bf863cc.pub", ["580.178.04"]),
+            "debian12": (archives.nvidia_for_debian, "3bf863cc.pub", ["580.178.04", "590.48.01"]),
+            "debian13": (archives.nvidia_for_debian, "8793F200.pub", ["590.48.01"]),
+        }[name]
+        versions += ["595.58.03", "595.91.07", "610.57.04", "620.85.02"]
+        publish(folder, signer or self.keys.nvidia, [deb for each in versions for deb in packaging(f"{each}-1")])
+        (folder / key_file).write_text((key or self.keys.nvidia).public)
+
+    def own_source(self, key):
+        self.write("/usr/share/keyrings/cuda.asc", key.public)
+        address = f"{MIRROR}/compute/cuda/repos/ubuntu2404/x86_64/"
+        self.write(OWN_SOURCE, f"deb [signed-by=/usr/share/keyrings/cuda.asc] {address} /\n")
+        self.write("/etc/apt/preferences.d/cuda-pin-600", "Package: *\nPin: release o=NVIDIA\nPin-Priority: 600\n")
+
+    def apply(self, *options, driver="auto"):
+        self.lab.write("profiles/bare.yaml", f"driver: '{driver}'\ncuda: none\n")
+        code, [report] = self.lab.gpurig("apply", "-y", "--profile", "bare", *options)
+        return code, report
+
+    def converge(self, **wish):
+        """The driver's packages, after a run that succeeds and another that changes nothing."""
+        code, report = self.apply(**wish)
+        assert (code, report["status"]) == (0, "rehearsed")
+        code, report = self.apply(**wish)
+        assert (code, report["status"], report["changes"]) == (0, "rehearsed", [])
+        return self.installed("nvidia|cuda")
+
+    def refusal(self, **wish):
+        """The first problem of a run that leaves the host as it was."""
+        before = files(self.host)
+        code, report = self.apply(**wish)
+        assert (code, report["status"], report["changes"]) == (1, "failed", [])
+        assert files(self.host) == before
+        return report["problems"][0]
+
+    def installed(self, pattern):
+        listing = self.run(f"dpkg-query -l | awk '/^.i/ && $2 ~ /{pattern}/ {{ print $2, $3 }}'")
+        return {name: version.partition("-")[0] for name, version in map(str.split, listing.splitlines())}
+
+    def run(self, command):
+        return output(self.host, command)
+
+    def write(self, path, text):
+        self._pipe(f"sudo tee {path}", text.encode())
+
+    def _start(self, system, card):
+        self.host = self.lab.start("apt", os=system, gpus=[card])
+        self._pipe("sudo tar -xC /srv", subprocess.check_output(["tar", "-cC", self.served, "."]))
+        self.run(
+            "sudo systemd-run python3 -Bm http.server -b 127.0.0.1 -d /srv 8000"
+            " && timeout 30 bash -c 'until : </dev/tcp/127.0.0.1/8000; do sleep .1; done'"
+        )
+
+    def _pipe(self, command, data):
+        subprocess.run([*self.host.ssh_command(), command], input=data, stdout=subprocess.DEVNULL, check=True)
+
+
+@pytest.fixture
+def rig(lab, keys):
+    return Rig(lab, keys)
+
+
+@pytest.mark.parametrize(
+    ("release", "os_release"),
+    [
+        pytest.param("20.04", None, marks=slow, id="focal"),
+        pytest.param("22.04", None, marks=pytest.mark.sandbox, id="jammy"),
+        pytest.param("22.04", MINT, marks=slow, id="mint"),
+    ],
+)
+def test_gt710_ends_on_470(rig, release, os_release):
+    rig.ubuntu(release, GT710, os_release=os_release)
+    driver = rig.converge()
+    assert set(driver.values()) == {"470.256.02"}
+    assert {"nvidia-headless-470-server", "nvidia-utils-470-server"} <= driver.keys()
+    assert set(rig.run("apt-mark showhold").split()) == driver.keys()
+    assert not rig.installed("xorg")
+
+
+@slow
+def test_a_desktop_that_fell_for_the_470_name_is_brought_back_and_stays_a_desktop(rig):
+    rig.ubuntu("22.04", GT710)
+    rig.run(f"sudo sed -i 's/main/main restricted/' /etc/apt/sources.list && {APT} update")
+    rig.run(f"{APT} install ubuntu-desktop nvidia-driver-470")
+    assert rig.installed("nvidia")["nvidia-dkms-535"] == "535.288.01"
+    driver = rig.converge()
+    assert set(driver.values()) == {"470.256.02"}
+    assert {"nvidia-driver-470-server", "xserver-xorg-video-nvidia-470-server"} <= driver.keys()
+    assert rig.installed("ubuntu-desktop")
+
+
+@slow
+@pytest.mark.parametrize(
+    ("ended", "module", "version"),
+    [({}, "nvidia-dkms-580-server", "580.126.20"), ({"580-server": "595-server"}, "nvidia-dkms-580", "580.142")],
+    ids=["usual", "transitional"],
+)
+def test_gtx1080ti_gets_the_proprietary_580_by_a_name_that_still_means_it(rig, ended, module, version):
+    rig.ubuntu("24.04", GTX1080TI, ended=ended)
+    driver = rig.converge()
+    assert module in driver
+    assert set(driver.values()) == {version}
+
+
+@slow
+def test_a_card_whose_only_name_turned_transitional_is_refused(rig):
+    rig.ubuntu("22.04", GT710, ended={"470-server": "535-server"})
+    problem = rig.refusal()
+    assert problem["code"] == "driver-library-mismatch"
+    assert "535.288.01" in problem["message"]
+
+
+@slow
+def test_rtx5090_gets_ubuntus_open_modules(rig):
+    rig.ubuntu("24.04", RTX5090)
+    driver = rig.converge()
+    assert "nvidia-dkms-595-server-open" in driver
+    assert set(driver.values()) == {"595.58.03"}
+
+
+@slow
+def test_rtx5090_through_nvidias_repository_stays_on_its_branch_and_a_dry_run_leaves_no_trace(rig):
+    rig.nvidia()
+    rig.ubuntu("24.04", RTX5090)
+    before = files(rig.host)
+    code, report = rig.apply("--dry", driver="610")
+    assert code == 0
+    assert "add NVIDIA's ubuntu2404 repository" in report["changes"]
+    assert files(rig.host) == before
+    assert not rig.run("find /tmp /var/tmp -maxdepth 1 -name 'gpurig*' -o -name 'tmp.*'")
+
+    driver = rig.converge(driver="610")
+    assert "nvidia-dkms-open" in driver
+    assert set(driver.values()) == {"610.57.04"}
+    rig.run(f"{APT} dist-upgrade")
+    assert rig.installed("nvidia|cuda") == driver
+
+
+@slow
+@pytest.mark.parametrize(("release", "wish", "version"), [(13, "auto", "595.91.07"), (12, "580", "580.178.04")])
+def test_rtx5090_on_debian_stays_on_its_branch(rig, release, wish, version):
+    rig.nvidia(f"debian{release}")
+    rig.debian(release, RTX5090)
+    driver = rig.converge(driver=wish)
+    assert "nvidia-kernel-open-dkms" in driver
+    assert set(driver.values()) == {version}
+    # Without the holds, the pin alone must keep a metapackage with lower bounds from pulling a newer branch.
+    rig.run("sudo apt-mark unhold $(apt-mark showhold)")
+    plan = rig.run(f"apt-get -s dist-upgrade && apt-get -s install cuda-drivers-{version[:3]}")
+    assert set(re.findall(r"^Inst .*\((\S+)-1 NVIDIA", plan, re.MULTILINE)) == {version}
+
+
+@pytest.mark.parametrize(
+    ("swapped", "words"),
+    [pytest.param("key", "holds", marks=slow), pytest.param("signer", "not signed by", marks=pytest.mark.sandbox)],
+)
+def test_a_repository_that_is_not_nvidias_is_refused(rig, keys, swapped, words):
+    # The host trusts Ubuntu's key, though not for this.
+    rig.nvidia(**{swapped: keys.ubuntu})
+    rig.ubuntu("24.04", RTX5090)
+    rig.write("/etc/apt/trusted.gpg.d/ubuntu.asc", keys.ubuntu.public)
+    problem = rig.refusal(driver="610")
+    assert problem["code"] == "repo-key"
+    assert words in problem["message"]
+
+
+@slow
+def test_the_hosts_own_nvidia_source_is_refused_while_unsound_and_then_reused(rig, keys):
+    rig.nvidia()
+    rig.ubuntu("24.04", RTX5090)
+    rig.own_source(keys.other)
+    problem = rig.refusal(driver="610")
+    assert problem["code"] == "repo-key"
+    assert f"sudo rm {OWN_SOURCE}" in problem["fix"]
+
+    rig.own_source(keys.nvidia)
+    twin = "/etc/apt/sources.list.d/cuda.list"
+    rig.write(twin, f"deb {MIRROR}/compute/cuda/repos/ubuntu2404/x86_64 /\n")
+    problem = rig.refusal(driver="610")
+    assert problem["code"] == "repo-key"
+    assert twin in problem["message"]
+    assert OWN_SOURCE in problem["message"]
+
+    rig.run(f"sudo rm {twin}")
+    assert set(rig.converge(driver="610").values()) == {"610.57.04"}
+    assert rig.run("grep -rl cuda/repos /etc/apt") == OWN_SOURCE
+
+
+@slow
+def test_the_kernel_limit_keeps_out_a_newer_series_and_lets_the_same_one_update(rig):
+    hwe = "generic-hwe-24.04"
+    later = [deb for abi in ("6.8.0-49", "6.8.0-51", "6.11.0-17", "7.0.0-14") for deb in archives.kernel(abi, hwe)]
+    rig.ubuntu("24.04", GT710, extra=later)
+    rig.run(f"{APT} update && {APT} install linux-image-{hwe}=6.8.0-49.1 linux-headers-{hwe}=6.8.0-49.1")
+    assert "Inst linux-image-7.0.0-14-generic" in rig.run("apt-get -s dist-upgrade")
+    assert rig.apply()[0] == 0
+    rig.run(f"{APT} dist-upgrade")
+    kernels = rig.installed("^linux-")
+    assert "linux-image-6.8.0-51-generic" in kernels
+    assert set(kernels.values()) == {"6.8.0"}

@@ -1,0 +1,72 @@
+"""Toolkits that someone else installed, from the survey's lines to the steps; and NVIDIA's own downloads."""
+
+from dataclasses import replace
+
+import pytest
+
+from gpurig import survey
+from gpurig.lab import Lab, Settings
+from gpurig.profiles import Profile
+from gpurig.solver import solve
+from gpurig.steps import DeadEnd, Target, roles
+from gpurig.survey.host import Host, Package, Toolkit
+from gpurig.survey.machine import machine
+
+CATALOG, LOCAL = Lab().catalog, "/usr/local/cuda-11.8"
+BARE = Host(os="debian-12", kernel="6.1.0-9-amd64", glibc="2.36")
+
+
+def having(path, version="11.8", **packages):
+    named = (Package(name.replace("_", "-"), release) for name, release in packages.items())
+    return replace(BARE, toolkits={path: Toolkit(version, "1:2")}, packages={each.name: each for each in named})
+
+
+def solved(host, cuda="auto"):
+    question = machine(host, [CATALOG.card("10de:128b")], CATALOG, Settings().sources)
+    return solve(question, Profile(cuda=cuda, cudnn="none"))
+
+
+def steps(host, cuda="auto", **settings):
+    target = Target(host, solved(host, cuda), Settings(**settings), CATALOG, None, None, None)
+    return list(roles.load("cuda").steps(target))
+
+
+@pytest.mark.parametrize(
+    ("line", "toolkits"),
+    [
+        (f"{LOCAL} 11080 1:2 3:4 ", {LOCAL: Toolkit("11.8", "1:2 3:4")}),
+        ("/usr 9020 1:2", {"/usr": Toolkit("9.2", "1:2")}),
+        (f"{LOCAL}  1:2", {}),
+        ("/usr/local/cuda old 11080 1:2", {}),
+    ],
+)
+def test_the_survey_reads_toolkits(line, toolkits):
+    assert survey.parse(f"@@ toolkits\n{line}\n@@ end\n").toolkits == toolkits
+
+
+@pytest.mark.parametrize(
+    ("host", "via"),
+    [
+        (having(LOCAL), "installed"),
+        (having(LOCAL, "12.4"), "distribution"),
+        (having("/usr", nvidia_cuda_toolkit="11.8.89"), "installed"),
+        (having("/usr"), "distribution"),
+    ],
+)
+def test_a_toolkit_is_adopted_if_it_fits(host, via):
+    assert solved(host).toolchain.cuda.via == via
+
+
+def test_a_packaged_toolkit_is_given_up_with_its_driver():
+    adopted = [f"install links to CUDA 11.8 in {LOCAL}"]
+    assert [step.name for step in steps(having(LOCAL, libcuda1="535.1-1"))] == adopted
+    assert [step.name for step in steps(having(LOCAL, libcuda1="470.1-1", cuda_nvcc_11_8="11.8.89"))] == adopted
+    with pytest.raises(DeadEnd, match="removed with the driver"):
+        steps(having(LOCAL, libcuda1="535.1-1", cuda_nvcc_11_8="11.8.89"))
+
+
+@pytest.mark.parametrize("cuda", ["10.0", "11.4"])
+def test_a_runfile_comes_from_the_mirror_and_counts_for_the_disk_check(cuda):
+    download, install = steps(BARE, cuda, mirrors={"nvidia": "https://mirror.example/nv"})
+    assert f" https://mirror.example/nv/compute/cuda/{cuda}" in download.arguments["commands"][-1].stdin
+    assert install.space["/opt/gpurig"] > 2 * download.space["/var/cache/gpurig"] > 4e9
