@@ -6,7 +6,10 @@ TO_DOWNLOAD_AND_UNPACK = ("ca-certificates", "curl", "unzip", "bzip2", "zstd", "
 
 
 def steps(target: Target) -> Steps:
-    downloads = any(layer.kind != "driver" and layer.via != "installed" for layer in target.stack.layers())
+    downloads = any(
+        layer.kind != "driver" and layer.via != "installed" and (layer.kind, layer.via) != ("gcc", "distribution")
+        for layer in target.stack.layers()
+    )
     # Enterprise Linux 8 has python36, and 9 curl-minimal: the program is what counts.
     names = [
         name for name in ("python3", *(TO_DOWNLOAD_AND_UNPACK if downloads else ())) if name not in target.host.programs
