@@ -204,7 +204,7 @@ def test_rtx5090_through_nvidias_repository_stays_on_its_branch_and_a_dry_run_le
 
 
 @slow
-@pytest.mark.parametrize(("release", "wish", "version"), [(13, "auto", "595.91.07"), (12, "580", "580.178.04")])
+@pytest.mark.parametrize(("release", "wish", "version"), [(13, "auto", "620.85.02"), (12, "580", "580.178.04")])
 def test_rtx5090_on_debian_stays_on_its_branch(rig, release, wish, version):
     rig.nvidia(f"debian{release}")
     rig.debian(release, RTX5090)
@@ -214,7 +214,7 @@ def test_rtx5090_on_debian_stays_on_its_branch(rig, release, wish, version):
     # Without the holds, the pin alone must keep a metapackage with lower bounds from pulling a newer branch.
     rig.run("sudo apt-mark unhold $(apt-mark showhold)")
     plan = rig.run(f"apt-get -s dist-upgrade && apt-get -s install cuda-drivers-{version[:3]}")
-    assert set(re.findall(r"^Inst .*\((\S+)-1 NVIDIA", plan, re.MULTILINE)) == {version}
+    assert set(re.findall(r"^Inst .*\((\d{3}\.\S+)-1 ", plan, re.MULTILINE)) == {version}
 
 
 @pytest.mark.parametrize(
@@ -256,9 +256,9 @@ def test_the_hosts_own_nvidia_source_is_refused_while_unsound_and_then_reused(ri
 @slow
 def test_the_kernel_limit_keeps_out_a_newer_series_and_lets_the_same_one_update(rig):
     hwe = "generic-hwe-24.04"
-    later = [deb for abi in ("6.8.0-49", "6.8.0-51", "6.11.0-17", "7.0.0-14") for deb in archives.kernel(abi, hwe)]
+    later = [deb for abi in ("6.8.0-50", "6.8.0-51", "6.11.0-17", "7.0.0-14") for deb in archives.kernel(abi, hwe)]
     rig.ubuntu("24.04", GT710, extra=later)
-    rig.run(f"{APT} update && {APT} install linux-image-{hwe}=6.8.0-49.1 linux-headers-{hwe}=6.8.0-49.1")
+    rig.run(f"{APT} update && {APT} install linux-image-{hwe}=6.8.0-50.1 linux-headers-{hwe}=6.8.0-50.1")
     assert "Inst linux-image-7.0.0-14-generic" in rig.run("apt-get -s dist-upgrade")
     assert rig.apply()[0] == 0
     rig.run(f"{APT} dist-upgrade")

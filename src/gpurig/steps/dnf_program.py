@@ -50,10 +50,8 @@ def load(base, request):
         repository.enable()
     base.fill_sack()
     if request.get("stream"):
-        # In memory only. This fails if there is no such stream.
-        modules = dnf.module.module_base.ModuleBase(base)
-        modules.reset(["nvidia-driver"])
-        modules.enable(["nvidia-driver:" + request["stream"]])
+        # In memory only. This fails if there is no such stream, and after a reset, which counts as one change.
+        dnf.module.module_base.ModuleBase(base).enable(["nvidia-driver:" + request["stream"]])
     offered = base.sack.query().available()
     base.sack.add_excludes(offered.filter(name=request.get("keep", [])))
     if request.get("branch"):
