@@ -10,7 +10,7 @@ from labs import ROOT, built_for, output, results
 from gpurig import catalog
 from gpurig.scripts import Command
 
-pytestmark = [pytest.mark.sandbox, pytest.mark.slow]
+pytestmark = pytest.mark.slow
 STANDINS, FOREIGN = "/srv/standins", "/usr/local/cuda-11.8"
 DOWNLOADS = {("cuda", "11.8"): "11.8.run", ("cudnn", "8.7.0.84"): "cudnn.tar.xz"}
 OUTSIDE = "find /usr/local/cuda* /etc/ld.so.conf.d /usr/lib/pkgconfig /tmp/cuda* -printf '%p %C@\\n' || true"
