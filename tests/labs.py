@@ -22,7 +22,7 @@ class SandboxLab:
         self.write("gpurig.yaml", "sources: [distribution, pypi, conda-forge]\n")
 
     def write(self, name, text):
-        (self.folder / name).parent.mkdir(exist_ok=True)
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_text(text)
 
     def start(self, name, **options):

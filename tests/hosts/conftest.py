@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 from labs import SandboxLab, files
+from standins.archives import Key
+from standins.rig import Rig
 
 from gpurig import sandbox
 
@@ -29,6 +31,16 @@ def lab(tmp_path):
 def module_lab(tmp_path_factory):
     with _lab(tmp_path_factory.mktemp("lab")) as lab:
         yield lab
+
+
+@pytest.fixture(scope="session")
+def keys(tmp_path_factory):
+    return SimpleNamespace(**{name: Key(tmp_path_factory.mktemp(name)) for name in ("ubuntu", "nvidia", "other")})
+
+
+@pytest.fixture
+def rig(lab, keys):
+    return Rig(lab, keys)
 
 
 @pytest.fixture(scope="session")

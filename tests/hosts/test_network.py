@@ -1,22 +1,14 @@
 import hashlib
+from pathlib import Path
 
 import pytest
+import standins.rig
 from labs import BIN, files, output, private_authority
+from standins.rig import MIRROR, RTX5090
 
-SMALL = "driver: none\ncuda: none\nenvironments:\n  plain:\n    packages: [six]\n"
-# tinyproxy's configuration takes few other characters.
-PASSWORD = "s3cret.pass-word"
-# A sandbox host may not have a firewall, so the wall is that only the proxy has a name server.
-ONLY_BY_PROXY = f"""set -e
-sudo apt-get update -qq
-sudo apt-get install -qqy --no-install-recommends tinyproxy
-echo 'BasicAuth lab {PASSWORD}' | sudo tee -a /etc/tinyproxy/tinyproxy.conf
-sudo cp /etc/resolv.conf /etc/tinyproxy && sudo truncate -s 0 /etc/resolv.conf
-printf '[Service]\\nBindReadOnlyPaths=/etc/tinyproxy/resolv.conf:/etc/resolv.conf\\n' |
-    sudo install -D -m 644 /dev/stdin /etc/systemd/system/tinyproxy.service.d/wall.conf
-sudo systemctl daemon-reload
-sudo systemctl restart tinyproxy
-"""
+PASSWORD = "s3cret p@ss:w/rd"
+# Nothing listens there, so only the proxy can answer for it.
+BEYOND_THE_PROXY = "http://127.0.0.2:8000"
 TLS_MIRROR = """
 import http.server, os, ssl
 server = http.server.HTTPServer(("127.0.0.1", 8443), http.server.SimpleHTTPRequestHandler)
@@ -39,26 +31,32 @@ def steps(target):
 """
 
 
-@pytest.mark.slow
-def test_a_host_behind_a_proxy_is_provisioned_and_the_password_is_nowhere(lab):
-    host = lab.start("walled")
-    output(host, ONLY_BY_PROXY)
-    lab.write("profiles/small.yaml", SMALL)
-    settings = "sources: [distribution, pypi, conda-forge]\nprofile: small\njupyter: false\n"
-    lab.write("gpurig.yaml", settings)
-    code, [report] = lab.gpurig("apply", "-y")
-    assert (code, report["status"]) == (1, "failed")
+@pytest.mark.sandbox
+def test_a_host_behind_a_proxy_is_provisioned_and_the_password_is_nowhere(lab, rig):
+    rig.nvidia()
+    rig.ubuntu("24.04", RTX5090, real=["curl"])
+    rig.write("/srv/tool", "tool\n")
+    rig.write("/srv/proxy.py", Path(standins.rig.__file__).with_name("proxy.py").read_text())
+    rig.run(f"python3 /srv/proxy.py 'lab:{PASSWORD}' >/dev/null 2>&1 &")
+    rig.run(f"sudo sed -i 's|{MIRROR}|{BEYOND_THE_PROXY}|' /etc/apt/sources.list.d/*")
+    lab.write("roles/tool/__init__.py", ROLE.format(hashlib.sha256(b"tool\n").hexdigest()))
+    lab.write("profiles/own.yaml", "driver: '610'\ncuda: none\nroles: [tool]\n")
+    settings = f"profile: own\nmirrors: {{nvidia: '{BEYOND_THE_PROXY}', github: '{BEYOND_THE_PROXY}'}}\n"
+    for proxy in ("", "http://lab:wr0ng@127.0.0.1:8888"):
+        lab.write("gpurig.yaml", f"{settings}proxy: '{proxy}'\n")
+        code, [report] = lab.gpurig("apply", "-y")
+        assert (code, report["status"], report["changes"]) == (1, "failed", [])
+        assert "wr0ng" not in str(report)
 
-    lab.write("gpurig.yaml", f"{settings}proxy: http://lab:{PASSWORD.replace('.', '%2E')}@127.0.0.1:8888\n")
+    lab.write("gpurig.yaml", f"{settings}proxy: 'http://lab:{PASSWORD}@127.0.0.1:8888'\n")
     lab.write("deploy.py", "from gpurig import provision\nprovision(None)\n")
     run = lab.run(BIN / "pyinfra", "-y", "-vvv", "--debug", "inventory.py", "deploy.py")
     assert run.returncode == 0
-    assert "install basic tools" in run.stderr
-    assert output(host, "/opt/gpurig/envs/plain/bin/python -c 'import six; print(six.PY3)'") == "True"
+    assert set(rig.installed("nvidia").values()) == {"610.57.04"}
+    assert rig.run("cat /opt/gpurig/tools/tool-*/done") == "yes"
     assert "s3cret" not in run.stdout + run.stderr
     # The pattern does not match itself, as sudo logs it.
-    found = host.run("sudo grep -rl 's3cre[t]' /var/log /var/lib/gpurig /run/gpurig /opt/gpurig /etc")
-    assert found.stdout.split() == ["/etc/tinyproxy/tinyproxy.conf"]
+    assert rig.host.run("sudo grep -rl 's3cre[t]' /var/log /var/lib/gpurig /run/gpurig /opt/gpurig /etc").stdout == ""
 
 
 @pytest.mark.sandbox
@@ -67,7 +65,6 @@ def test_a_private_authority_opens_a_mirror_and_a_wrong_checksum_installs_nothin
     server = private_authority(lab.folder).read_text()
     output(host, f"echo '{server}' >server.pem && echo tool >tool && python3 -c '{TLS_MIRROR}' >/dev/null 2>&1")
     lab.write("profiles/own.yaml", "driver: none\ncuda: none\nroles: [tool]\n")
-    (lab.folder / "roles").mkdir()
     lab.write("roles/tool/__init__.py", ROLE.format(hashlib.sha256(b"tool\n").hexdigest()))
     settings = "profile: own\nmirrors: {github: 'https://127.0.0.1:8443'}\n"
     lab.write("gpurig.yaml", settings)
