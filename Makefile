@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: test lint unit test-hosts test-slow demo sandbox-tools bench-plan bench-explain
+.PHONY: test lint unit test-hosts test-slow test-vms demo sandbox-tools bench-plan bench-explain
 
 test: lint unit test-hosts
 
@@ -19,6 +19,9 @@ test-hosts: sandbox-tools
 
 test-slow: sandbox-tools
 	$(BIN)/pytest -q -rs -m slow --durations=5
+
+test-vms: sandbox-tools
+	$(BIN)/pytest -q -rs -m vm --durations=5
 
 bench-plan: .venv/ready
 	$(BIN)/python benchmarks/plan.py

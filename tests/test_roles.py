@@ -218,7 +218,9 @@ def test_preflight_needs_a_card_or_a_stand_in(devices, message):
 
 
 def test_preflight_needs_root():
-    connection = SimpleNamespace(as_root={"_sudo": True}, attempt=lambda _: (False, "sudo: not found"))
+    connection = SimpleNamespace(
+        as_root={"_sudo": True}, can_be_root=False, attempt=lambda _: (False, "sudo: not found")
+    )
     problem = refused(preflight.privileges, connection)
     assert (problem.code, problem.evidence) == ("no-sudo", ("sudo: not found",))
 

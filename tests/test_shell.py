@@ -17,7 +17,12 @@ def shellcheck(arguments):
 
 
 def test_scripts_pass_shellcheck():
-    assert shellcheck([*ROOT.glob("src/**/*.sh"), *ROOT.glob("roles/**/*.sh")]) == (0, "")
+    assert shellcheck(
+        [
+            *ROOT.glob("src/**/*.sh"),
+            *(path for top in ("roles", "vagrant", "examples") for path in ROOT.glob(f"{top}/**/*.sh")),
+        ]
+    ) == (0, "")
 
 
 @pytest.mark.parametrize(

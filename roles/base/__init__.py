@@ -6,6 +6,8 @@ TO_DOWNLOAD_AND_UNPACK = ("ca-certificates", "curl", "unzip", "bzip2", "zstd", "
 
 
 def steps(target: Target) -> Steps:
+    if target.host.record.unfinished and target.host.half_done:
+        yield from target.packages.prepare()
     downloads = any(
         layer.kind != "driver" and layer.via != "installed" and (layer.kind, layer.via) != ("gcc", "distribution")
         for layer in target.stack.layers()

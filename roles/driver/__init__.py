@@ -1,17 +1,19 @@
 """The kernel module, libcuda and nvidia-smi, all of one version, and held there."""
 
+from itertools import takewhile
 from pathlib import Path
 
 from gpurig.errors import Problem, Refusal
 from gpurig.stack import Layer
 from gpurig.steps import DeadEnd, Steps, Target, nvidia_repository, script, shell
-from gpurig.steps.packages import Transaction
-from gpurig.survey import Host
+from gpurig.steps.packages import GOES_WITH_A_DRIVER, Transaction
+from gpurig.steps.step import CARDS
+from gpurig.survey import Host, Package
 from gpurig.survey.machine import installed_modules
 from gpurig.text import listed
 from gpurig.versions import major, satisfies
 
-from . import kernel, services
+from . import kernel, secure_boot, services
 
 # Up to this branch, the open modules take a GeForce card only when told to.
 OPEN_OPT_IN_UNTIL = 535
@@ -19,30 +21,59 @@ OPEN_OPT_IN_UNTIL = 535
 
 def steps(target: Target) -> Steps:
     driver, host = target.stack.driver, target.host
-    if driver is None or driver.via == "installed":
+    if driver is None:
+        return
+    if driver.via == "installed":
+        if target.exactly and not host.outer_driver and major(host.libcuda or "0") != major(driver.version):
+            message = f"Driver {driver.version} was not installed by gpurig, which thus cannot bring it back."
+            raise Refusal(Problem("no-package", message, f"Ask for `driver: {driver.branch}` in the profile."))
         return
     _refuse_runfile(host)
     signed = kernel.signed_modules(target, driver)
     build = [] if signed else kernel.build_packages(target)
     yield from target.packages.install("kernel headers", build)
     try:
-        yield from _packages(target, driver, signed)
+        packages = list(_packages(target, driver, signed))
     except Refusal as refusal:
         if refusal.problems[0].code in ("no-package", "driver-library-mismatch"):
             raise DeadEnd(driver, *refusal.problems) from None
         raise
-    if not kernel.has_module(target):
+    is_new = not kernel.has_module(target)
+    needs_key = host.secure_boot and not signed and (is_new or not host.loaded_driver)
+    key = secure_boot.look(target) if needs_key else {"enrolled"}
+    # Asked for after the driver's packages, and run before them: DKMS signs as it builds.
+    preparation = list(takewhile(lambda step: CARDS not in step.disturbs, packages))
+    yield from preparation
+    yield from secure_boot.provide_key(target, key)
+    if target.awaited and host.loaded_driver:
+        # The driver that works stays until its successor could load.
+        return
+    yield from packages[len(preparation) :]
+    if is_new:
         yield shell("check that the kernel module was built", script(__file__, "build-module.sh"))
+    if needs_key and (is_new or "unsigned" in key):
+        yield from secure_boot.sign()
     yield from kernel.guards(target, driver, signed=bool(signed))
     yield from _module_settings(target, driver)
     if (
         host.cards
         and kernel.serves_running(target, [*build, *signed])
+        and not target.awaited
+        and not host.kernel_modules & {"nouveau", "nova_core"}
         and not host.loaded_driver
         and not any(card.driver for card in host.cards)
     ):
         yield shell("load the driver", script(__file__, "load.sh"))
     yield from services.start(target)
+
+
+def undo(target: Target) -> Steps:
+    """General tools such as compilers stay, as others may have come to rely on them."""
+    host = target.host
+    added = {name for name in host.record.made("package") if name in host.packages and GOES_WITH_A_DRIVER.search(name)}
+    yield from target.packages.remove("the driver", added, disturbs=[CARDS])
+    if target.stack.driver and target.stack.driver.via != "installed" and not host.in_container:
+        yield shell("let nouveau load again", script(__file__, "initramfs.sh"))
 
 
 def _packages(target: Target, driver: Layer, signed: list[str]) -> Steps:
@@ -57,7 +88,11 @@ def _packages(target: Target, driver: Layer, signed: list[str]) -> Steps:
         if major(str(package.driver_version)) != major(driver.version) or (other_kind and package.is_module)
     }
     fabric_manager = services.fabric_manager(target, driver)
-    if target.upgrade:
+    exact = target.exactly.driver_packages if target.exactly else {}
+    if any(host.packages.get(name, Package(name, "")).version != version for name, version in exact.items()):
+        names = list(dict.fromkeys([*names, *exact]))
+        old |= {p.name for p in host.driver_packages() if p.version != exact.get(p.name) and _is_held(p.name)}
+    elif target.upgrade:
         # To the newest of the branch, all parts in one transaction.
         names = list(dict.fromkeys([*names, *(p.name for p in host.driver_packages() if p.name not in old)]))
         old |= set(filter(host.has, names))
@@ -73,11 +108,19 @@ def _packages(target: Target, driver: Layer, signed: list[str]) -> Steps:
             parts.pop(name.partition(":")[0], None)
         _refuse_mixture(driver, parts, target.driver_wish)
 
-    yield from packages.install(f"driver {driver.branch} and its module", names, verify, replacing=old)
+    yield from packages.install(
+        f"driver {driver.branch} and its module", names, verify, replacing=old, exact=exact, disturbs=[CARDS]
+    )
     version = max(parts.values(), default=driver.version)
-    yield from packages.install("Fabric Manager", fabric_manager, verify, version=version)
-    # The signed modules follow the kernel, so they stay free.
-    yield from packages.hold(f"the driver on branch {driver.branch}", (n for n in parts if not n.startswith("linux-")))
+    yield from packages.install("Fabric Manager", fabric_manager, verify, version=version, disturbs=[CARDS])
+    known = host.packages | packages.planned
+    target.driver_packages = {name: known[name].version for name in sorted(parts) if _is_held(name)}
+    yield from packages.hold(f"the driver on branch {driver.branch}", target.driver_packages)
+
+
+def _is_held(name: str) -> bool:
+    """The signed modules follow the kernel, so they stay free."""
+    return not name.startswith("linux-")
 
 
 def _refuse_mixture(driver: Layer, parts: dict[str, str], wish: str) -> None:

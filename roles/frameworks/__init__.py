@@ -21,7 +21,8 @@ def steps(target: Target) -> Steps:
         yield from _environment(target, environment)
     if target.path("cuda"):
         activate = render(__file__, "toolchain.sh.j2", **toolchain_paths(target, ""))
-        yield from target.file("write the toolkit's activation", f"{target.settings.prefix}/activate", activate)
+        path = f"{target.settings.prefix}/activate"
+        yield from target.file("write the toolkit's activation", path, activate, after_checks="host")
 
 
 def toolchain_paths(target: Target, name: str) -> dict[str, str | None]:

@@ -12,6 +12,11 @@ def steps(target: Target) -> Steps:
         yield from _register(target, target.stack.toolchain.gcc, cxx)
 
 
+def undo(target: Target) -> Steps:
+    if registered := target.host.record.made("gcc"):
+        yield shell("take gpurig's compilers out of the alternatives", script(__file__, "unregister.sh", *registered))
+
+
 def c_compiler(cxx: str) -> str:
     folder, _, name = cxx.rpartition("/")
     return f"{folder}/{name.replace('g++', 'gcc')}"
@@ -39,6 +44,7 @@ def _register(target: Target, gcc: Layer, cxx: str) -> Steps:
             f"register GCC {gcc.version} with update-alternatives",
             script(__file__, "register.sh", own, own.replace("gcc", "g++"), 100),
             *([script(__file__, "register.sh", cc, cxx, gcc.version)] if cc != own else []),
+            creates=[("gcc", each) for each in (own, cc) if each not in host.gcc_alternatives],
         )
     was_default = host.record.current and host.record.current.stack.default_gcc
     if target.stack.default_gcc:

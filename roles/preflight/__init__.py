@@ -23,6 +23,13 @@ def system(host: Host, catalog: Catalog) -> None:
         )
 
 
+def folders(host: Host) -> None:
+    for folder, culprit in host.exposed.items():
+        message = f"Root would work in {folder}, and other users can write to {culprit}."
+        fix = f"Choose another folder, or make {folder} and every folder above it root's alone."
+        raise Refusal(Problem("unsafe-folder", message, fix))
+
+
 def cards(host: Host, stands_for: Sequence[str]) -> Sequence[str]:
     """The PCI ids to solve for."""
     if pci_ids := [device.pci_id for device in host.cards] or stands_for:
@@ -38,18 +45,17 @@ def cards(host: Host, stands_for: Sequence[str]) -> Sequence[str]:
 
 
 def privileges(connection: Connection) -> None:
-    if not connection.as_root:
+    if not connection.as_root or connection.can_be_root:
         return
     probe = script(__file__, "sudo.sh")
     allowed, output = connection.attempt(probe)
     if not allowed and "password" in output and connection.has_sudo_password:
         allowed, output = connection.attempt(probe, root=True)
     if not allowed:
-        fix = (
-            "Give this user sudo, or connect as root. If sudo asks for a password, set the host data `_sudo_password`."
-        )
+        fix = "Give this user sudo, or connect as root. For a sudo password, add -K or the host data `_sudo_password`."
         evidence = tuple(printable(output).splitlines()[-2:])
         raise Refusal(Problem("no-sudo", "This user cannot become root.", fix, evidence=evidence))
+    connection.can_be_root = True
 
 
 def space(host: Host, steps: Sequence[Step], tmp: str) -> None:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 from gpurig.stack import Environment
-from gpurig.steps import Steps, Target, script, shell
+from gpurig.steps import Steps, Target, script
+from gpurig.steps.step import EVERYTHING
 from gpurig.steps.target import render
 
 from ..frameworks import has_kernel, toolchain_paths, wheel_files
@@ -23,11 +24,11 @@ def steps(target: Target) -> Steps:
         for kind, path, content in _entries(target, environment):
             wanted.add(path)
             yield from target.file(f"write the {kind} {environment.name}", path, content, after_checks=environment.name)
-    if stale := sorted(set(filter(_ENTRY.fullmatch, target.host.files)) - wanted):
-        yield shell("remove kernels and modulefiles that are no longer wanted", script(__file__, "remove.sh", *stale))
+    stale = sorted(set(filter(_ENTRY.fullmatch, target.host.files)) - wanted)
+    yield from target.remove_files("remove kernels and modulefiles that are no longer wanted", stale, EVERYTHING)
     if target.stack.environments:
         program = render(__file__, "gpurig-venv.sh.j2", prefix=target.settings.prefix)
-        yield from target.file("install gpurig-venv", COMMAND, program, script(__file__, "executable.sh", COMMAND))
+        yield from target.file("install gpurig-venv", COMMAND, program, mode="755")
 
 
 def _link(target: Target, name: str) -> str:

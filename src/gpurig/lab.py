@@ -17,6 +17,7 @@ from gpurig.profiles import Profile
 from gpurig.profiles.schema import Package
 from gpurig.text import listed
 
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _SYSTEM_FOLDERS = {"/usr/local", "/usr/bin", "/usr/lib", "/usr/share", "/var/lib", "/var/cache", "/var/tmp"}
 
 
@@ -32,6 +33,12 @@ def _own_folder(text: str) -> str:
     if folder in _SYSTEM_FOLDERS or len(PurePosixPath(folder).parts) < 3:
         raise ValueError(f"gpurig needs a folder of its own, such as {folder}/gpurig.")
     return folder
+
+
+def _duration(text: str) -> str:
+    if not (found := re.fullmatch(r"(\d{1,5}) ?([smhd])|0", text.lower(), re.ASCII)):
+        raise ValueError("Give a whole number and s, m, h or d, such as 30m.")
+    return f"{found[1] or 0}{found[2] or 's'}"
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -53,6 +60,15 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     mirrors: dict[network.Mirrored, Annotated[str, Clean(network.mirror_url, secret=True)]] = {}
     jupyter: bool = True
     modulefiles: Annotated[str, Clean(lambda text: text and _folder(text))] = ""
+    reboot: bool = False
+    wait: Annotated[str, Clean(_duration)] = "0s"
+    force: bool = False
+    before: str = ""
+    after: str = ""
+
+    @property
+    def wait_seconds(self) -> int:
+        return int(self.wait[:-1]) * _SECONDS[self.wait[-1]]
 
     def mirrored(self, url: str) -> str:
         """Where this lab gets what upstream keeps at `url`."""
@@ -64,6 +80,7 @@ class Lab:
         self.folder = folder
         self.profile_folders = (folder / "profiles", profiles.SHIPPED)
         self._profiles: dict[Path, Profile] = {}
+        self._overrides: dict[str, object] = {}
 
     @cached_property
     def catalog(self) -> catalog.Catalog:
@@ -77,7 +94,16 @@ class Lab:
 
     def settings(self, overrides: Mapping[str, object], origin: str) -> Settings:
         checked = documents.check(overrides, Settings, origin) if overrides else {}
-        return msgspec.convert(self._settings | checked, Settings)
+        return msgspec.convert(self._settings | checked | self._overrides, Settings)
+
+    def override(self, settings: Mapping[str, object]) -> None:
+        """For every host, whatever its data say."""
+        self._overrides = documents.check(settings, Settings, "the command line")
+
+    def hooks(self, settings: Settings) -> dict[str, str]:
+        named = {"before": settings.before, "after": settings.after}
+        texts = {hook: documents.read_text(self.folder / path) for hook, path in named.items() if path}
+        return {hook: text.replace("\r\n", "\n") for hook, text in texts.items()}
 
     def network(self, settings: Settings) -> network.Network:
         authorities = network.read_authorities(self.folder / settings.ca) if settings.ca else ""

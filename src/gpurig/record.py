@@ -13,6 +13,9 @@ PATH = "/var/lib/gpurig/record.json"
 FORMAT = 1
 TIME = "%Y-%m-%dT%H:%M:%SZ"
 
+# Something that gpurig created on a host: its kind, and its name or path.
+Made = tuple[str, str]
+
 
 class Download(Struct, frozen=True, omit_defaults=True):
     name: str
@@ -47,20 +50,48 @@ class Generation(Struct, frozen=True):
     pins: dict[str, tuple[Download, ...]] = {}
     # The folder of each layer, such as "cuda", "python:torch" or "environment:torch".
     paths: dict[str, str] = {}
+    # The folders that gpurig built for it.
+    prefixes: tuple[str, ...] = ()
+    # The exact version of each of the driver's packages.
+    driver_packages: dict[str, str] = {}
+    # The profile's own roles.
+    roles: tuple[str, ...] = ()
+
+    def is_like(self, other: "Generation | None") -> bool:
+        """Both put the same software on the host, whatever the reasons and the mirrors."""
+        return other is not None and (self.paths, self.driver_packages) == (other.paths, other.driver_packages)
 
 
 class Record(Struct, frozen=True):
     format: int
-    # The last stack that was installed to its end.
+    # The last stack that was proven, or rehearsed.
     current: Generation | None = None
     previous: Generation | None = None
     # A stack that a run has begun to install.
     unfinished: Generation | None = None
     proof: Proof | None = None
+    created: tuple[Made, ...] = ()
+    # The `before` hook has run, and the `after` hook not yet.
+    drained: bool = False
 
     @property
     def latest(self) -> Generation | None:
         return self.unfinished or self.current
+
+    @property
+    def rollback_goal(self) -> Generation | None:
+        """After a failed upgrade, that is the stack still in use. An interrupted rollback keeps its goal."""
+        begun = self.unfinished
+        is_upgrade = begun and not begun.is_like(self.current) and not begun.is_like(self.previous)
+        return self.current if is_upgrade else self.previous
+
+    def made(self, kind: str) -> list[str]:
+        return [name for each, name in self.created if each == kind]
+
+    def finished(self, generation: Generation, proof: Proof | None) -> "Record":
+        previous = self.previous if generation.is_like(self.current) else self.current
+        created = dict.fromkeys([*self.created, *(("prefix", path) for path in generation.prefixes)])
+        return Record(FORMAT, generation, previous, None, proof, tuple(created), self.drained)
 
 
 class _Header(Struct):

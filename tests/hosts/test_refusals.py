@@ -38,7 +38,7 @@ def test_hosts_that_cannot_run_the_profile_are_refused_untouched_and_the_others_
 def test_no_sudo_and_no_space_are_refused_before_any_change(lab):
     output(lab.start("nosudo"), "sudo rm /etc/sudoers.d/*")
     small = lab.start("small", data={"gpurig_prefix": "/mnt/gpurig"})
-    output(small, "sudo mount -t tmpfs -o size=50m tmpfs /mnt")
+    output(small, "sudo mount -t tmpfs -o size=50m,mode=755 tmpfs /mnt")
     lab.write("profiles/quick.yaml", QUICK)
     code, reports = lab.gpurig("apply", "-y", "--profile", "quick")
     assert code == 1

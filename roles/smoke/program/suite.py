@@ -8,7 +8,7 @@ from typing import Any, Callable, Dict, List, Optional
 from . import frameworks
 from .cards import Device, match
 from .outcome import Check, Outcome
-from .probes import cudnn, driver, kernels, nvcc
+from .probes import cudnn, driver, interpreter, kernels, nvcc
 from .runner import Runner
 from .spec import Environment, Spec, Toolkit
 
@@ -29,6 +29,8 @@ class Suite:
         for index, toolkit in enumerate(self.spec.toolkits):
             self.check_toolkit(toolkit, binary=f"./kernel{index}")
         for environment in self.spec.environments:
+            if not environment.frameworks:
+                self.on_host("python", environment.name, interpreter.starts, python=environment.python)
             for name in environment.frameworks:
                 self.check_framework(environment, name)
 

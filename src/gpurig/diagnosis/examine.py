@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gpurig.diagnosis import inspection
 from gpurig.diagnosis.inspection import Inspection
-from gpurig.fleet.planning import look
+from gpurig.fleet.worker import look
 from gpurig.lab import Lab, Settings
 from gpurig.profiles import cards_named
 from gpurig.scripts import Command, script, sections

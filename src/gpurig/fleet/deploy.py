@@ -1,6 +1,7 @@
 """The deploy that both `pyinfra` and `gpurig apply` run."""
 
 import atexit
+import os
 import traceback
 from collections.abc import Generator
 from dataclasses import dataclass, field
@@ -13,10 +14,11 @@ from pyinfra.api.exceptions import DeployError
 from pyinfra.context import ctx_host, ctx_state
 
 from gpurig.errors import InputError, Problem, Refusal
-from gpurig.fleet import planning
+from gpurig.fleet import planning, ssh
 from gpurig.fleet.execution import Execution
 from gpurig.fleet.planning import Context
 from gpurig.fleet.report import Report, closing_lines
+from gpurig.fleet.worker import Worker
 from gpurig.lab import Lab
 from gpurig.steps.connection import Connection
 from gpurig.text import printable
@@ -47,13 +49,14 @@ class Deployment:
             self.state.failed_hosts.add(host)
             return False
         say(host, "\n".join(plan.lines()))
-        report.stack = plan.target.stack
+        report.stack = None if plan.is_removal else plan.target.stack
         # pyinfra's own command line names each operation as it starts.
         announce = (lambda _: None) if pyinfra.is_cli else partial(say, host)
-        execution = Execution(plan, report, announce, partial(say, host))
+        execution = Execution(plan, Worker(plan.target, report, announce, partial(say, host)))
         if execution.settle_by_earlier_proof():
             return False
-        report.status, report.changes = "ok", [step.name for step in plan.steps]
+        report.status, report.changes = "ok", plan.changes
+        report.dry = True
         converge(name="Provision and prove", execution=execution)
         return True
 
@@ -73,6 +76,8 @@ def problems_of(error: Exception) -> tuple[Problem, ...]:
 def unreachable(host: Host, reason: str = "") -> Report:
     message = f"Could not connect{f': {reason}' if reason else ''}."
     fix = "Check that `ssh` reaches the host with the inventory's address, user and key."
+    if "does not match" in reason:
+        fix = "The host's key has changed. If you know why, remove the old one with `ssh-keygen -R`."
     return Report(host.name, "unreachable", problems=[Problem("unreachable", message, fix)])
 
 
@@ -85,17 +90,19 @@ def converge(execution: Execution) -> Generator[FunctionCommand, None, None]:
 
     def run(state: State, host: Host) -> bool:
         report = execution.report
-        report.status, report.changes, report.problems = "failed", [], [UNFINISHED]
+        report.status, report.changes, report.problems = "failed", [], []
+        report.dry = report.ended = False
         try:
             execution.run()
         except Exception as error:
             report.problems += problems_of(error)
-        report.problems.remove(UNFINISHED)
         if report.problems:
             report.stop([])
             # With --no-wait, pyinfra forgets a failed operation when it sets its exit code.
             state.failed_hosts.add(host)
-        return not report.problems
+        report.ended = True
+        # Without pyinfra's command line to catch it, a failed operation ends in a traceback.
+        return not (report.problems and pyinfra.is_cli)
 
     yield FunctionCommand(run, (), {})
 
@@ -106,8 +113,14 @@ def _under_pyinfra(state: State) -> Deployment:
 
     @atexit.register
     def close() -> None:
+        cut_short = [report for report in deployment.reports.values() if not report.ended]
+        for report in cut_short:
+            report.stop([UNFINISHED])
         if any(report.stack or report.problems for report in deployment.reports.values()):
             click.echo("\n".join(closing_lines(deployment.results())), err=True)
+        if cut_short:
+            # After Ctrl-C, pyinfra exits 0.
+            os._exit(1)
 
     return deployment
 
@@ -119,6 +132,7 @@ def _context(profile: str | None) -> Context:
 
 def provision(profile: str | None) -> None:
     try:
+        ssh.tune(ctx_host.get())
         _under_pyinfra(ctx_state.get()).prepare(ctx_host.get(), _context(profile))
     except InputError as error:
         raise DeployError(str(error)) from None

@@ -1,81 +1,114 @@
 """Carry out one host's plan: install, check, and only then put new environments in place."""
 
-import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
 import msgspec
-from pyinfra.api.exceptions import NestedOperationError
 
 from gpurig import record
 from gpurig.errors import Problem, Refusal
-from gpurig.fleet import verdict
-from gpurig.fleet.planning import Plan, look
-from gpurig.fleet.report import Report
-from gpurig.record import Check, Proof, Record
-from gpurig.steps import Step, Target, jobs, roles, script
+from gpurig.fleet import cleanup, occupants, restart, verdict
+from gpurig.fleet.courtesy import Courtesy
+from gpurig.fleet.plan import Plan
+from gpurig.fleet.worker import Worker
+from gpurig.record import Check, Proof
+from gpurig.steps import Step, Target, jobs, roles
+from gpurig.steps.step import EVERYTHING
 
 PROOF_LIFETIME = timedelta(days=7)
 
 
-@dataclass
 class Execution:
-    # pyinfra can print an operation's arguments, and the settings may hold a password.
-    plan: Plan = field(repr=False)
-    report: Report
-    announce: Callable[[str], None]
-    progress: Callable[[str], None]
+    def __init__(self, plan: Plan, worker: Worker) -> None:
+        self.plan, self.report = plan, worker.report
+        self._worker, self._courtesy = worker, Courtesy(worker, plan.hooks)
 
     def settle_by_earlier_proof(self) -> bool:
         """True if the host needs nothing: no step, and a proof that still holds."""
         target = self.plan.target
-        host, proof = target.host, target.host.record.proof
-        if self.plan.steps or not proof or host.record.unfinished or proof.basis != self._basis(target):
+        known = target.host.record
+        if self.plan.is_removal and not self.plan.steps:
+            self.report.status = "ok"
+            return True
+        if self.plan.changes or known.unfinished or known.drained or not known.proof or not known.current:
             return False
         # Files resolved from a new mirror must be recorded, even if they are the same.
-        if not host.record.current or target.pins.keys() - host.record.current.pins.keys():
+        if target.pins.keys() - known.current.pins.keys():
             return False
-        if proof.at < (datetime.now(timezone.utc) - PROOF_LIFETIME).strftime(record.TIME):
+        waiting = target.awaited or verdict.awaited_reboot(target.host, target.stack)
+        is_old = known.proof.at < (datetime.now(timezone.utc) - PROOF_LIFETIME).strftime(record.TIME)
+        if waiting or is_old or known.proof.basis != self._basis(target, None):
             return False
-        self._conclude(target, proof)
+        self._conclude(target, known.proof, None)
         return True
 
     def run(self) -> None:
-        target = self.plan.target
-        roles.load("preflight").privileges(target.connection)
-        self._jobs = jobs.Jobs(target.connection, target.settings.tmp, self.progress)
-        with self._jobs.lease():
-            before = look(target.connection, target.settings).record
-            if before != target.host.record:
+        worker = self._worker
+        roles.load("preflight").privileges(worker.connection)
+        with worker.jobs.lease():
+            if worker.look().record != worker.record:
                 raise Refusal(jobs.ANOTHER_RUN)
-            if self.plan.steps:
-                self._save(msgspec.structs.replace(before, unfinished=target.generation, proof=None))
-                self._change([step for step in self.plan.steps if not step.after_checks])
-                target = replace(target, host=look(target.connection, target.settings))
-            checks = [check for step in self._check_steps(target) for check in self._check(step)]
-            held_back = [step for step in self.plan.steps if step.after_checks]
-            cleared = [step for step in held_back if self._cleared(target, str(step.after_checks), checks)]
-            self._change(cleared)
-            proof = Proof(datetime.now(timezone.utc).strftime(record.TIME), self._basis(target), tuple(checks))
-            self._conclude(target, proof)
-            self._finish(before, target, proof, complete=cleared == held_back)
+            if self.plan.is_removal:
+                self._install(self.plan.steps)
+                self.report.status = "ok"
+            else:
+                self._converge()
 
-    def _finish(self, before: Record, target: Target, proof: Proof, *, complete: bool) -> None:
-        holds = self.report.status in ("proven", "rehearsed")
-        after = msgspec.structs.replace(before, unfinished=target.generation, proof=proof if holds else None)
-        if complete:
-            is_new = before.current is not None and before.current.paths != target.paths
-            previous = before.current if is_new else before.previous
-            after = msgspec.structs.replace(after, current=target.generation, previous=previous, unfinished=None)
-        if after != before:
-            self._save(after)
-        if complete and any(step.downloads for step in self.plan.steps):
-            self._jobs.run("clear the cache", [script(jobs.__file__, "clear-cache.sh", target.settings.cache)])
+    def _converge(self) -> None:
+        worker, target = self._worker, self.plan.target
+        self._install([step for step in self.plan.steps if not step.after_checks])
+        host, waiting = worker.look() if self.plan.steps else target.host, target.awaited
+        if not waiting:
+            host, waiting = restart.activate(worker, self._courtesy, host, target.stack)
+        target = replace(target, host=host)
+        steps = self._check_steps(target, waiting)
+        checks = [check for step in steps for check in record.read_checks(step.name, worker.perform(step))]
+        proof = Proof(datetime.now(timezone.utc).strftime(record.TIME), self._basis(target, waiting), tuple(checks))
+        self._conclude(target, proof, waiting)
+        held_back = dict.fromkeys(step.after_checks for step in self.plan.steps if step.after_checks)
+        for scope in sorted(held_back, key=lambda scope: scope == EVERYTHING):
+            if self._cleared(target, scope, checks):
+                self._release([step for step in self.plan.steps if step.after_checks == scope])
+        self._finish(target, proof)
 
-    def _conclude(self, target: Target, proof: Proof) -> None:
+    def _install(self, steps: Sequence[Step]) -> None:
+        worker, plan = self._worker, self.plan
+        self._courtesy.insist({needed for step in steps for needed in step.disturbs})
+        if plan.steps:
+            created = dict.fromkeys([*worker.record.created, *(each for step in plan.steps for each in step.creates)])
+            goal = worker.record.latest if plan.is_removal else plan.target.generation
+            worker.save(unfinished=goal, proof=None, created=tuple(created))
+        for step in steps:
+            # A job may have started since.
+            self._courtesy.insist(step.disturbs)
+            worker.change(step)
+
+    def _release(self, steps: Sequence[Step]) -> None:
+        if obstacle := self._courtesy.obstacle({needed for step in steps for needed in step.disturbs}):
+            self.report.stop([obstacle])
+            return
+        for step in steps:
+            self._worker.change(step)
+
+    def _finish(self, target: Target, proof: Proof) -> None:
+        worker = self._worker
+        if self.report.problems:
+            worker.save(unfinished=target.generation, proof=None)
+            return
+        # Before the record says that all is done, so that a run that is cut here is made up for.
+        if worker.record.unfinished:
+            worker.jobs.run("clear the cache", cleanup.clear_cache(target).arguments["commands"])
+        worker.save(**msgspec.structs.asdict(worker.record.finished(target.generation, proof)))
+        if stale := cleanup.stale_prefixes(worker.record):
+            present = occupants.find(worker.connection, target.settings.prefix)
+            if stale := [prefix for prefix in stale if not present.uses(prefix)]:
+                worker.change(cleanup.prune(stale))
+                worker.save(created=tuple(each for each in worker.record.created if each[1] not in stale))
+        self._courtesy.resume()
+
+    def _conclude(self, target: Target, proof: Proof, waiting: Problem | None) -> None:
         report, stack, prefix = self.report, target.stack, target.settings.prefix
-        waiting = verdict.awaited_reboot(target.host, stack)
         verdict.conclude(report, proof.checks, len(stack.gpus), rehearsal=target.settings.rehearsal, waiting=waiting)
         report.proven_at = proof.at if report.status == "proven" else None
         if report.status != "failed":
@@ -84,41 +117,20 @@ class Execution:
 
     def _cleared(self, target: Target, scope: str, checks: Sequence[Check]) -> bool:
         """A first environment goes in unless it failed. One that replaces another must have passed."""
+        if scope == EVERYTHING:
+            return not self.report.problems
         own = [check for check in checks if check.scope == scope]
-        replaces = f"{target.settings.prefix}/envs/{scope}" in target.host.links
-        if replaces and not target.settings.rehearsal:
-            return all(check.result == "passed" for check in own)
-        return all(check.result != "failed" for check in own)
+        if f"{target.settings.prefix}/envs/{scope}" not in target.host.links:
+            return all(check.result != "failed" for check in own)
+        return bool(own) and all(
+            check.result == "passed" or (check.device and target.settings.rehearsal) for check in own
+        )
 
-    def _check_steps(self, target: Target) -> list[Step]:
-        waiting = verdict.awaited_reboot(target.host, target.stack)
+    def _check_steps(self, target: Target, waiting: Problem | None) -> list[Step]:
         skip = verdict.REHEARSAL if target.settings.rehearsal else waiting and waiting.message
         return [step for role in self.plan.roles if hasattr(role, "checks") for step in role.checks(target, skip)]
 
-    def _basis(self, target: Target) -> str:
+    def _basis(self, target: Target, waiting: Problem | None) -> str:
         host = target.host
-        commands = [(c.arguments, c.stdin) for s in self._check_steps(target) for c in s.arguments["commands"]]
+        commands = [(c.arguments, c.stdin) for s in self._check_steps(target, waiting) for c in s.arguments["commands"]]
         return record.digest(commands, host.boot_id, host.libcuda, host.loaded_driver, sorted(host.answering))
-
-    def _change(self, changes: Sequence[Step]) -> None:
-        for step in changes:
-            self._perform(step)
-            self.report.changes.append(step.name)
-
-    def _check(self, step: Step) -> list[Check]:
-        self._perform(step)
-        return record.read_checks(step.name, self._jobs.last_line)
-
-    def _perform(self, step: Step) -> None:
-        self.announce(step.name)
-        bound = {"title": step.name, "jobs": self._jobs} if step.operation is jobs.job else {}
-        try:
-            step.operation(name=step.name, **self.plan.target.connection.as_root, **step.arguments, **bound)
-        except NestedOperationError:
-            failed = Problem("step-failed", f"The step '{step.name}' failed.", "Run it with `pyinfra -vvv` to see why.")
-            raise self._jobs.failure or Refusal(failed) from None
-
-    def _save(self, new: Record) -> None:
-        # ASCII, as the survey passes nothing else.
-        text = json.dumps(msgspec.to_builtins(new), separators=(",", ":"))
-        self.plan.target.connection.run(script(jobs.__file__, "write.sh", record.PATH, "644", stdin=text), root=True)

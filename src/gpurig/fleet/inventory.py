@@ -15,6 +15,7 @@ from pyinfra.context import ctx_config, ctx_host, ctx_inventory, ctx_state
 from pyinfra_cli.inventory import make_inventory
 
 from gpurig.errors import InputError, did_you_mean
+from gpurig.fleet import ssh
 from gpurig.text import printable
 
 T = TypeVar("T")
@@ -37,7 +38,7 @@ def opened(name: str, limits: Sequence[str]) -> Iterator[State]:
 def each_host(state: State, work: Callable[[Host], T], unreachable: Callable[[Host, str], T]) -> list[T]:
     def connect_and_work(host: Host) -> T | InputError:
         try:
-            host.connect(show_errors=False, raise_exceptions=True)
+            ssh.connect(host)
         except ConnectError as error:
             return unreachable(host, printable(str(error)))
         state.activate_host(host)

@@ -1,21 +1,25 @@
 """Survey one host, solve for it, and gather the roles' steps. Nothing on the host changes here."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from types import ModuleType
+from typing import Any, Literal
 
 import msgspec
 import pyinfra.api
 
 from gpurig import survey
-from gpurig.describe import stack_lines
-from gpurig.errors import Refusal
+from gpurig.errors import Problem, Refusal
+from gpurig.fleet import cleanup, occupants
+from gpurig.fleet.plan import Plan
+from gpurig.fleet.worker import look
 from gpurig.lab import Lab, Settings
 from gpurig.profiles import Profile
+from gpurig.record import Generation
 from gpurig.resolve import Resolver
 from gpurig.solver import Machine, cards, solve
-from gpurig.stack import Stack
+from gpurig.stack import Stack, Toolchain
 from gpurig.steps import DeadEnd, Step, Target, roles
 from gpurig.steps.apt import Apt
 from gpurig.steps.connection import Connection
@@ -23,7 +27,6 @@ from gpurig.steps.dnf import Dnf
 from gpurig.steps.jobs import ANOTHER_RUN
 from gpurig.steps.packages import Packages
 from gpurig.survey.machine import machine
-from gpurig.text import size
 
 # How long to wait for a step that an interrupted run left running.
 ORPHAN_WAIT = 3600
@@ -38,20 +41,11 @@ class Context:
     lab: Lab
     profile: str | None = None
     upgrade: bool = False
+    goal: Literal["apply", "rollback", "remove"] = "apply"
     resolver: Resolver = field(default_factory=Resolver)
 
-
-@dataclass(frozen=True)
-class Plan:
-    target: Target
-    roles: list[ModuleType]
-    steps: list[Step]
-
-    def lines(self) -> Iterator[str]:
-        yield from stack_lines(self.target.stack)
-        total = sum(file.size for file in {file for step in self.steps for file in step.downloads})
-        yield f"{len(self.steps)} steps, {size(total)} to download:" if self.steps else "Nothing to change."
-        yield from (f"  {number:>2}. {step.name}" for number, step in enumerate(self.steps, 1))
+    def settings(self, host: pyinfra.api.Host) -> Settings:
+        return host_settings(self.lab, host)
 
 
 def host_settings(lab: Lab, host: pyinfra.api.Host) -> Settings:
@@ -59,50 +53,91 @@ def host_settings(lab: Lab, host: pyinfra.api.Host) -> Settings:
     return lab.settings(data, f"the gpurig_* host data of {host.name}")
 
 
-def look(connection: Connection, settings: Settings) -> survey.Host:
-    folders = (settings.cache, settings.tmp)
-    host = survey.parse(connection.run(survey.command(settings.prefix, folders)))
-    connection.is_root = host.is_root
-    return host
-
-
 def plan(context: Context, connection: Connection, progress: Callable[[str], None]) -> Plan:
-    lab = context.lab
-    settings = host_settings(lab, connection.host)
-    network = connection.network = lab.network(settings)
-    named = context.profile or settings.profile
-    profile = lab.profile(named) if named else None
-    stands_for = [lab.catalog.card(text).pci_id for text in settings.gpus]
+    planner = _Planner(context, connection, progress)
+    return {"apply": planner.apply, "rollback": planner.rollback, "remove": planner.remove}[context.goal]()
 
-    host = _when_idle(connection, settings, progress)
-    preflight = roles.load("preflight", lab.folder)
-    preflight.system(host, lab.catalog)
-    pci_ids = preflight.cards(host, stands_for)
-    profile = lab.wishes(profile or lab.profile(lab.default_profile(pci_ids)), settings)
-    gpus = cards.select(pci_ids, profile, lab.catalog)
-    question = machine(host, gpus, lab.catalog, settings.sources, upgrade=context.upgrade)
-    if host.outer_driver:
-        # A GPU container or WSL2 never gets a driver.
-        profile = msgspec.structs.replace(profile, driver="none")
-    system = lab.catalog.system(host.os)
-    modules = [roles.load(name, lab.folder) for name in dict.fromkeys((*roles.SHIPPED, *profile.roles))]
 
-    def attempt(stack: Stack) -> Plan:
-        packages = MANAGERS[system.manager](
-            host, system, settings, connection, lambda: preflight.privileges(connection)
-        )
-        target = Target(
-            host, stack, settings, lab.catalog, connection, context.resolver, packages, context.upgrade, profile.driver
-        )
-        target.network = network
+class _Planner:
+    def __init__(self, context: Context, connection: Connection, progress: Callable[[str], None]) -> None:
+        self.context, self.lab, self.connection, self.progress = context, context.lab, connection, progress
+        self.settings = context.settings(connection.host)
+        connection.network = self.lab.network(self.settings)
+        self.host = _when_idle(connection, self.settings, progress)
+        self.preflight = roles.load("preflight", self.lab.folder)
+        self.preflight.system(self.host, self.lab.catalog)
+        self.preflight.folders(self.host)
+
+    def apply(self) -> Plan:
+        lab, host, settings = self.lab, self.host, self.settings
+        pci_ids = self.preflight.cards(host, [lab.catalog.card(text).pci_id for text in settings.gpus])
+        profile = lab.profile(self.context.profile or settings.profile or lab.default_profile(pci_ids))
+        profile = lab.wishes(profile, settings)
+        gpus = cards.select(pci_ids, profile, lab.catalog)
+        question = machine(host, gpus, lab.catalog, settings.sources, upgrade=self.context.upgrade)
+        if host.outer_driver:
+            # A GPU container or WSL2 never gets a driver.
+            profile = msgspec.structs.replace(profile, driver="none")
+
+        def attempt(stack: Stack) -> Plan:
+            return self._converge(
+                self._target(stack, roles=profile.roles, upgrade=self.context.upgrade, driver_wish=profile.driver)
+            )
+
+        return _by_any_route(question, profile, attempt, self.progress)
+
+    def rollback(self) -> Plan:
+        if not (earlier := self.host.record.rollback_goal):
+            fix = "Change the profile, and run `gpurig apply`."
+            raise Refusal(Problem("no-previous-stack", "This host has no earlier stack that was proven.", fix))
+        return self._converge(self._target(earlier.stack, roles=earlier.roles, exactly=earlier))
+
+    def remove(self) -> Plan:
+        latest = self.host.record.latest or Generation(Stack((), None, None, Toolchain(), ()))
+        target = self._target(latest.stack, roles=latest.roles)
+        modules = self._modules(target)
         try:
-            steps = [step for role in modules if hasattr(role, "steps") for step in role.steps(target)]
+            steps = list(cleanup.removal(target, modules)) if self.host.record.latest else []
         finally:
-            packages.close()
-        preflight.space(host, steps, settings.tmp)
-        return Plan(target, modules, steps)
+            target.packages.close()
+        return self._seen_to(Plan(target, modules, steps, is_removal=True), ())
 
-    return _by_any_route(question, profile, attempt, progress)
+    def _target(self, stack: Stack, **wishes: Any) -> Target:
+        host, settings, connection, catalog = self.host, self.settings, self.connection, self.lab.catalog
+        system = catalog.system(host.os)
+        packages = MANAGERS[system.manager](host, system, settings, connection, self._need_root)
+        target = Target(host, stack, settings, catalog, connection, self.context.resolver, packages)
+        return replace(target, network=connection.network, **wishes)
+
+    def _modules(self, target: Target) -> list[ModuleType]:
+        return [roles.load(name, self.lab.folder) for name in dict.fromkeys((*roles.SHIPPED, *target.roles))]
+
+    def _converge(self, target: Target) -> Plan:
+        modules = self._modules(target)
+        try:
+            steps: list[Step] = [step for role in modules if hasattr(role, "steps") for step in role.steps(target)]
+        finally:
+            target.packages.close()
+        steps += cleanup.unlink(target, keep=[environment.name for environment in target.stack.environments])
+        self.preflight.space(self.host, steps, self.settings.tmp)
+        stale = cleanup.stale_prefixes(self.host.record.finished(target.generation, None))
+        return self._seen_to(Plan(target, modules, steps), stale)
+
+    def _seen_to(self, plan: Plan, stale: Sequence[str]) -> Plan:
+        """With its hooks, and with a look at the host's users if it could disturb any."""
+        plan = replace(plan, hooks=self.lab.hooks(self.settings))
+        needed = {each for step in plan.steps for each in step.disturbs}
+        if not needed and not stale:
+            return plan
+        self._need_root()
+        present = occupants.find(self.connection, self.settings.prefix)
+        busy = present.in_the_way(needed)
+        return replace(
+            plan, stale=[each for each in stale if not present.uses(each)], busy=busy.message if busy else ""
+        )
+
+    def _need_root(self) -> None:
+        self.preflight.privileges(self.connection)
 
 
 def _by_any_route(
@@ -139,5 +174,5 @@ def _when_idle(connection: Connection, settings: Settings, progress: Callable[[s
         if "run" in host.busy or time.monotonic() - started > ORPHAN_WAIT:
             raise Refusal(ANOTHER_RUN)
         progress("waiting for a step that an interrupted run left running")
-        time.sleep(10)
+        time.sleep(3)
     return host

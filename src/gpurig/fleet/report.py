@@ -26,6 +26,10 @@ class Report(msgspec.Struct):
     activate: dict[str, str] = {}
     # doctor's table: what, which, and a remark.
     found: list[tuple[str, str, str]] = []
+    # The changes are only planned.
+    dry: bool = False
+    # False while they are being made.
+    ended: bool = True
 
     def stop(self, problems: Iterable[Problem]) -> None:
         self.problems += problems
@@ -43,7 +47,7 @@ def exit_code(reports: Iterable[Report]) -> int:
 def closing_lines(reports: Sequence[Report], *, read_only: bool = False) -> Iterator[str]:
     for report in reports:
         changes = f", {len(report.changes) or 'no'} {'change' if len(report.changes) == 1 else 'changes'}"
-        summary = "" if read_only else changes + (" to make" if report.status == "ok" else "")
+        summary = "" if read_only else changes + (" to make" if report.dry else "")
         yield ""
         yield f"{report.name}: {report.status}{f' at {report.proven_at}' if report.proven_at else ''}{summary}"
         yield from (f"  {line}" for line in columns(report.found))

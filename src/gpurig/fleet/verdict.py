@@ -7,6 +7,7 @@ from gpurig.fleet.report import Report
 from gpurig.record import Check
 from gpurig.stack import Stack
 from gpurig.survey import Host
+from gpurig.survey.machine import installed_modules
 from gpurig.versions import numbers
 
 REHEARSAL = "this is a rehearsal host, with no working card"
@@ -18,8 +19,13 @@ def awaited_reboot(host: Host, stack: Stack) -> Problem | None:
         return None
     used = {card.pci_id for card in stack.gpus}
     holders = {card.driver for card in host.cards if card.pci_id in used and card.driver} - {"nvidia"}
+    if not host.loaded_driver and any(card.pci_id in used for card in host.cards):
+        # A driver that has tried the card and given up leaves it in an unknown state.
+        holders |= host.kernel_modules & {"nouveau", "nova_core"}
     if holders and stack.driver.via != "installed":
-        code, reason = "nouveau-loaded", f"{min(holders)} still holds the card"
+        code, reason = "nouveau-loaded", f"{min(holders)} is still loaded"
+    elif host.loaded_modules and installed_modules(host) != host.loaded_modules:
+        code, reason = "driver-library-mismatch", f"the {host.loaded_modules} module is still loaded"
     elif host.loaded_driver and host.libcuda and host.loaded_driver != host.libcuda:
         code, reason = (
             "driver-library-mismatch",
@@ -37,7 +43,9 @@ def awaited_reboot(host: Host, stack: Stack) -> Problem | None:
         )
     else:
         return None
-    return Problem(code, f"A reboot is needed: {reason}.", "Reboot the host, and run again.", certain=False)
+    return Problem(
+        code, f"A reboot is needed: {reason}.", "Run with `--reboot`, or reboot the host and run again.", certain=False
+    )
 
 
 def conclude(report: Report, checks: Sequence[Check], cards: int, *, rehearsal: bool, waiting: Problem | None) -> None:

@@ -90,6 +90,12 @@ class Apt(Packages):
     def _hold(self, names: Sequence[str]) -> Command:
         return script(__file__, "apt.sh", "hold", *names)
 
+    def _release(self, names: Sequence[str]) -> list[Command]:
+        return [script(__file__, "apt.sh", "finish"), script(__file__, "apt.sh", "unhold", *names)]
+
+    def _exactly(self, name: str, version: str) -> str:
+        return f"{name}={version}"
+
     def _has_own_source_for(self, repository: Repository) -> bool:
         """apt refuses two entries for one repository that name different keys, so the host's own is used."""
         ours = apt_sources.suite_key(repository.url, "/")[0]
@@ -155,7 +161,7 @@ class Apt(Packages):
             if name.startswith("file ")
         }
         apt_sources.refuse_conflicts(self._sources, self._complaints)
-        if unfinished := [package.name for package in self._host.packages.values() if not package.configured]:
+        if unfinished := self._host.half_done:
             mend = script(__file__, "apt.sh", "finish")
             self._queue(shell(f"finish what dpkg left half-done: {' '.join(unfinished)}", mend))
         self._queue(_REFRESH)

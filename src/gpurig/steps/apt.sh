@@ -1,13 +1,26 @@
 # shellcheck shell=sh
-# Usage: apt.sh update | finish | install NAME=VERSION... [NAME-...] | hold NAME...
+# Usage: apt.sh update | finish | install NAME=VERSION... [NAME-...] | hold|unhold NAME...
 # needrestart would otherwise restart services under the host's users.
 export NEEDRESTART_SUSPEND=1
 verb=$1
 shift
 
+# Waits up to 15 minutes for another apt. apt's own timeout covers only one of its three locks.
+patiently() {
+    for _ in $(seq 300); do
+        status=0
+        "$@" 2>locked || status=$?
+        [ $status != 0 ] && grep -qiE 'could not get lock|(was|is) locked by' locked || break
+        echo 'waiting for another apt or dpkg'
+        sleep 3
+    done
+    cat locked >&2
+    return $status
+}
+
 apt_install() {
-    apt-get install -q --yes --no-install-recommends --purge --allow-change-held-packages --allow-downgrades --ignore-hold \
-        -o DPkg::Lock::Timeout=900 -o Acquire::Retries=3 \
+    patiently apt-get install -q --yes --no-install-recommends --purge --allow-change-held-packages --allow-downgrades --ignore-hold \
+        -o Acquire::Retries=3 \
         -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold "$@"
 }
 
@@ -23,9 +36,15 @@ older_versions_of_lost_dependencies() {
 case $verb in
 update)
     # A source that has nothing to do with us may be broken. The install that follows asks for exact versions.
-    apt-get update -q -o Acquire::Retries=3 || true
+    patiently apt-get update -q -o Acquire::Retries=3 || true
     ;;
-finish) dpkg --configure --pending --force-confdef --force-confold || apt_install --fix-broken --no-remove ;;
+finish)
+    patiently dpkg --configure --pending --force-confdef --force-confold || true
+    # A package that was cut off while it was unpacked can only be installed again.
+    broken=$(dpkg-query -W -f '${db:Status-Abbrev}${binary:Package}\n' | sed -n 's/^[ih]\(H.\|.R\)//p')
+    # shellcheck disable=SC2086
+    [ -z "$(dpkg --audit)" ] || apt_install --fix-broken --no-remove --reinstall $broken
+    ;;
 install)
     older=
     apt_install --download-only -- "$@" 2>errors || older=$(older_versions_of_lost_dependencies "$@")
@@ -38,5 +57,5 @@ install)
     done
     apt_install -- "$@"
     ;;
-hold) apt-mark hold "$@" ;;
+hold | unhold) patiently apt-mark "$verb" "$@" ;;
 esac

@@ -20,6 +20,7 @@ from gpurig.text import printable
 class Connection:
     host: Host
     is_root: bool = False
+    can_be_root: bool = False
     # Applies to the scripts that run as root. The others must see the host as its users do.
     network: Network = field(default_factory=Network)
 
@@ -48,13 +49,17 @@ class Connection:
         arguments |= {"_stdin": f"{{\n{text}\n}} 2>&1", "_timeout": timeout, "_get_pty": False}
         try:
             succeeded, output = self.host.run_shell_command(StringCommand("sh"), **arguments)
+            # pyinfra reports a channel that closed under a command as that command's failure.
+            client = getattr(self.host.connector, "client", None)
+            if not succeeded and client and not (client.get_transport() and client.get_transport().is_active()):
+                raise EOFError("it was closed")
         except (OSError, EOFError, SSHException) as error:
             message = f"The connection failed during {command.script.name}: {error or type(error).__name__}."
             raise Refusal(Problem("connection-lost", message, "Run again; the next run carries on.")) from None
         return succeeded, "\n".join(output.output_lines)
 
-    def run(self, command: Command, *, root: bool = False) -> str:
-        succeeded, output = self.attempt(command, root=root)
+    def run(self, command: Command, *, root: bool = False, timeout: int = 900) -> str:
+        succeeded, output = self.attempt(command, root=root, timeout=timeout)
         if not succeeded:
             evidence = tuple(printable(output).splitlines()[-10:])
             raise Refusal(

@@ -110,6 +110,12 @@ class Dnf(Packages):
     def _hold(self, names: Sequence[str]) -> Command:
         return script(__file__, "dnf.sh", "hold", *names)
 
+    def _release(self, names: Sequence[str]) -> list[Command]:
+        return [script(__file__, "dnf.sh", "unhold", *names)]
+
+    def _exactly(self, name: str, version: str) -> str:
+        return f"{name}-{version}"
+
     def _matched_to_kernel(self, names: Sequence[str]) -> Iterator[str]:
         """The newest headers would bring the newest kernel-core alone: a kernel that boots without most drivers."""
         kernel = self._host.packages.get("kernel-core")

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Usage: dnf.sh open TMP | add PATH | close SCRATCH | stream NAME | hold NAME... | program VERB REQUEST
+# Usage: dnf.sh open TMP | add PATH | close SCRATCH | stream NAME | hold|unhold NAME... | program VERB REQUEST
 export LC_ALL=C.UTF-8 PATH=/usr/sbin:/usr/bin:/sbin:/bin
 verb=$1
 shift
@@ -25,6 +25,7 @@ hold)
     dnf versionlock delete "$@" || true
     dnf versionlock add "$@"
     ;;
+unhold) dnf versionlock delete "$@" || true ;;
 program)
     # dnf_program.py is on standard input. -I keeps out root's own modules, and -B writes no bytecode.
     python=/usr/libexec/platform-python

@@ -8,16 +8,20 @@ grep -qs " $1\$" lease || { echo 'Another run has taken this host over.'; exit 1
 touch lease
 
 if [ ! -e "$job.job" ]; then
-    (umask 077 && mkdir -p "${log%/*}" && cat >"$job.job")
+    (umask 077 && mkdir -p "${log%/*}" && : >"$log")
     mkdir -p "$3"
     scratch=$(mktemp -d "$3/gpurig.XXXXXX")
+    (umask 077 && cat >"$job.job")
     # The job inherits this lock, which thus lasts exactly as long as it does.
     exec 9<"$job.job"
     flock 9
+    # Such a host would end the job with the login session.
+    scope=
+    ! grep -qsriE '^KillUserProcesses *= *(yes|true|on|1)' /etc/systemd/logind.conf* || scope='systemd-run --quiet --scope'
     # /usr/local/bin is left out, so that DKMS never meets another gcc there.
-    # shellcheck disable=SC2016
+    # shellcheck disable=SC2016,SC2086
     PATH=/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C.UTF-8 DEBIAN_FRONTEND=noninteractive HOME=/root TMPDIR=$scratch \
-        setsid sh -c 'echo $$ >"$0.pid"; cd "$TMPDIR"; chmod 755 .; sh -e "$0.job" 9<&-; echo $? >"$0.status"
+        setsid $scope sh -c 'echo $$ >"$0.pid"; cd "$TMPDIR"; chmod 755 .; sh -e "$0.job" 9<&-; echo $? >"$0.status"
             rm -rf "$TMPDIR" "$0.pid"' "$job" </dev/null >"$log" 2>&1 &
     exec 9<&-
 fi

@@ -15,6 +15,8 @@ from gpurig.scripts import Command, script, sections
 from gpurig.steps.connection import Connection
 from gpurig.text import printable
 
+# A job reports every 20 seconds, so this much silence means a lost link.
+POLL_TIMEOUT = 120
 ANOTHER_RUN = Problem(
     "another-run", "Another gpurig run is at work on this host.", "Run again when it has ended.", certain=False
 )
@@ -29,22 +31,31 @@ class Jobs:
     progress: Callable[[str], None]
     run_id: str = field(default_factory=lambda: time.strftime("%Y%m%d-%H%M%S-") + secrets.token_hex(2))
     count: int = 0
-    # The last job's last line, or why it failed. pyinfra's operations return neither.
-    last_line: str = ""
-    failure: Refusal | None = None
 
     @contextmanager
     def lease(self) -> Iterator[None]:
-        if "taken" not in self.connection.run(script(__file__, "lease.sh", "take", self.run_id), root=True):
-            raise Refusal(ANOTHER_RUN)
+        self.take_lease()
         try:
             yield
         finally:
             # Ending the connection frees it too.
             with suppress(Refusal):
-                self.connection.run(script(__file__, "lease.sh", "free", self.run_id), root=True)
+                self._lease("free")
 
-    def run(self, name: str, commands: Sequence[Command]) -> None:
+    def take_lease(self) -> None:
+        if not self._lease("take"):
+            raise Refusal(ANOTHER_RUN)
+
+    def renew_lease(self) -> None:
+        if not self._lease("renew"):
+            raise Refusal(ANOTHER_RUN)
+
+    def _lease(self, verb: str) -> bool:
+        command = script(__file__, "lease.sh", verb, self.run_id)
+        return "taken" in sections(self.connection.run(command, root=True, timeout=POLL_TIMEOUT))
+
+    def run(self, name: str, commands: Sequence[Command]) -> str:
+        """Returns the job's last line."""
         self.count += 1
         job_id = f"{self.count:02}-{re.sub(r'[^a-z0-9.]+', '-', name.lower())[:50].strip('-')}"
         # A job outlives the files of the shell that starts it. The proxy it inherits, so no file has the password.
@@ -55,7 +66,7 @@ class Jobs:
         started = time.monotonic()
         while True:
             poll = script(__file__, "job.sh", self.run_id, job_id, self.tmp, stdin=text)
-            report = sections(self.connection.run(poll, root=True))
+            report = sections(self.connection.run(poll, root=True, timeout=POLL_TIMEOUT))
             output, text = [line for line in report.get("output", []) if not line.startswith("$ ")], ""
             if "status" in report:
                 break
@@ -63,7 +74,6 @@ class Jobs:
             self.progress(
                 f"{name.split(':')[0]}: {minutes}:{seconds:02} {printable(output[-1])[:80] if output else ''}"
             )
-        self.last_line = output[-1] if output else ""
         if report["status"] != ["0"]:
             raise Refusal(
                 Problem(
@@ -73,22 +83,33 @@ class Jobs:
                     evidence=tuple(printable(line)[:400] for line in (*report.get("command", []), *output)),
                 )
             )
+        return output[-1] if output else ""
+
+
+@dataclass
+class Job:
+    """Carries the outcome, which pyinfra's operations do not return."""
+
+    title: str
+    # pyinfra can print an operation's arguments, and the settings may hold a password.
+    jobs: Jobs = field(repr=False)
+    last_line: str = ""
+    failure: Refusal | None = None
 
 
 @operation(is_idempotent=False)
-def job(commands: Sequence[Command], title: str, jobs: Jobs) -> Generator[FunctionCommand, None, None]:
+def job(commands: Sequence[Command], run: Job) -> Generator[FunctionCommand, None, None]:
     """Run shell scripts on the host, one after another, until one fails.
 
     + commands: the scripts, with their arguments
-    + title: names the log, and the lines of progress
-    + jobs: the run that this belongs to, which gets the outcome
+    + run: names the log and the lines of progress, and gets the outcome
     """
 
     def follow(state: State, host: Host) -> bool:
         try:
-            jobs.run(title, commands)
+            run.last_line = run.jobs.run(run.title, commands)
         except Refusal as refusal:
-            jobs.failure = refusal
+            run.failure = refusal
             return False
         return True
 

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Usage: lease.sh take|free RUN
+# Usage: lease.sh take|renew|free RUN
 # One run at a time. A lease ends with its connection, or two minutes after its last sign of life.
 umask 022
 mkdir -p /run/gpurig
@@ -15,6 +15,9 @@ pid=0 run=
 if [ "$1" = free ]; then
     [ "$run" != "$2" ] || rm -f lease
     exit
+elif [ "$1" = renew ]; then
+    [ "$run" != "$2" ] || { touch lease && echo '@@ taken'; }
+    exit
 fi
 [ -d "/proc/$pid" ] && [ "$(find lease -mmin -2)" ] && exit
 for job in *.job; do
@@ -27,4 +30,4 @@ while grep -qxE 'sudo|sudo-rs|doas|su|env|(ba|da|z|k|fi|t?c)?sh' "/proc/$pid/com
     pid=$(sed -n 's/^PPid:\s*//p' "/proc/$pid/status")
 done
 echo "$pid $2" >lease
-echo taken
+echo '@@ taken'

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ from gpurig.survey import Host, Package
 from gpurig.text import listed
 
 # What may go along with a driver that is being replaced. Anything else is someone's to decide on.
-_GOES_WITH_A_DRIVER = re.compile(r"nvidia|cuda|nvcu|^libnv|^lib(cu|npp|accinj|xnvctrl)|^glx-|^update-glx$")
+GOES_WITH_A_DRIVER = re.compile(r"nvidia|cuda|nvcu|^libnv|^lib(cu|npp|accinj|xnvctrl)|^glx-|^update-glx$")
 
 
 @dataclass(frozen=True)
@@ -67,20 +67,23 @@ class Packages(ABC):
         *,
         version: str | None = None,
         replacing: Collection[str] = (),
+        exact: Mapping[str, str] = {},
+        disturbs: Sequence[str] = (),
     ) -> Steps:
         """Install those of the packages that are missing, or not at the upstream `version`.
 
         `verify` may refuse what would really happen. The installed packages in `replacing` are upgraded,
-        downgraded or removed; the step's name lists each removal.
+        downgraded or removed; the step's name lists each removal. `exact` gives whole versions, by name.
         """
         missing = [name for name in names if name in replacing or not self._will_have(name, version)]
         if not missing and not replacing:
             return
-        transaction = self._replace(missing, version, replacing) if replacing else self.simulate(missing, version)
+        wanted = [self._exactly(name, exact[name]) if name in exact else name for name in missing]
+        transaction = self.simulate(wanted, version, self._obsolete(missing, wanted, version, replacing))
         verify(transaction)
         if replacing and not transaction.installs and not transaction.removes:
             return
-        if lost := [name for name in transaction.removes if not replacing or not _GOES_WITH_A_DRIVER.search(name)]:
+        if lost := [name for name in transaction.removes if not replacing or not GOES_WITH_A_DRIVER.search(name)]:
             message = f"Installing {listed(missing)} would remove {listed(lost)}."
             raise Refusal(Problem("package-conflict", message, "Remove those yourself if they can go, and run again."))
         self.planned |= {package.name: package for package in transaction.installs}
@@ -91,7 +94,20 @@ class Packages(ABC):
             self._carry_out(missing, transaction),
             downloads=transaction.downloads,
             space={"/usr": transaction.space, "/var/cache": sum(file.size for file in transaction.downloads)},
+            disturbs=disturbs,
+            creates=[("package", each.name) for each in transaction.installs if each.name not in self._host.packages],
         )
+
+    def remove(self, what: str, names: Collection[str], disturbs: Sequence[str] = ()) -> Steps:
+        """Remove exactly these, or refuse."""
+        if not names:
+            return
+        transaction = self.simulate([], None, sorted(names))
+        if others := sorted({name.partition(":")[0] for name in transaction.removes} - set(names)):
+            message = f"{listed(others)}, which gpurig did not install, would go with {what}."
+            raise Refusal(Problem("package-conflict", message, "Remove those yourself if they can go, and run again."))
+        name = f"remove {what}: {' '.join(transaction.removes)}"
+        yield shell(name, *self._release(sorted(names)), self._carry_out([], transaction), disturbs=disturbs)
 
     def hold(self, what: str, names: Iterable[str]) -> Steps:
         """Keep packages at their versions, against every kind of upgrade."""
@@ -135,13 +151,24 @@ class Packages(ABC):
     @abstractmethod
     def _hold(self, names: Sequence[str]) -> Command: ...
 
+    @abstractmethod
+    def _release(self, names: Sequence[str]) -> list[Command]:
+        """Undo holds, and whatever else would stop a removal."""
+
+    @abstractmethod
+    def _exactly(self, name: str, version: str) -> str: ...
+
     def _will_have(self, name: str, version: str | None) -> bool:
         package = self.planned.get(name) or self._host.packages.get(name)
         return package is not None and package.configured and version in (None, package.upstream_version)
 
-    def _replace(self, names: Sequence[str], version: str | None, old: Collection[str]) -> Transaction:
+    def _obsolete(
+        self, names: Sequence[str], wanted: Sequence[str], version: str | None, old: Collection[str]
+    ) -> list[str]:
+        if not old:
+            return []
         # Where old and new share a name, only the package manager knows that it is needed still.
         kept = set(names)
         with suppress(Refusal):
-            kept |= {package.name for package in self.simulate(names, version).installs}
-        return self.simulate(names, version, sorted(set(old) - kept))
+            kept |= {package.name for package in self.simulate(wanted, version).installs}
+        return sorted(set(old) - kept)

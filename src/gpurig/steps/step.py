@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gpurig.errors import Problem, Refusal
-from gpurig.record import Download
+from gpurig.record import Download, Made
 from gpurig.scripts import Command
 from gpurig.stack import Layer
 from gpurig.steps import jobs
+
+# In `disturbs`: the cards themselves. In `after_checks`: every scope.
+CARDS = "cards"
+EVERYTHING = "*"
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,10 @@ class Step:
     space: Mapping[str, int] = field(default_factory=dict)
     # Held back until the checks of this scope ("host" or an environment's name) have passed.
     after_checks: str | None = None
+    # Folders, or CARDS, that nobody may be using meanwhile.
+    disturbs: Sequence[str] = ()
+    # Noted in the record, as only such things are ever removed.
+    creates: Sequence[Made] = ()
 
 
 class DeadEnd(Refusal):

@@ -4,7 +4,7 @@ import re
 import shlex
 import string
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -38,9 +38,16 @@ class Target:
     packages: Packages
     upgrade: bool = False
     driver_wish: str = "auto"
+    roles: tuple[str, ...] = ()
+    # The generation to reproduce, down to its files and the driver's package versions.
+    exactly: Generation | None = None
+    # Set by a role when the driver cannot work until a person has acted.
+    awaited: Problem | None = None
     # Filled in as the roles go: see `Generation`.
     pins: dict[str, tuple[Download, ...]] = field(default_factory=dict)
     paths: dict[str, str] = field(default_factory=dict)
+    prefixes: set[str] = field(default_factory=set)
+    driver_packages: dict[str, str] = field(default_factory=dict)
     planned: set[str] = field(default_factory=set)
     network: Network = field(default_factory=Network)
 
@@ -54,7 +61,9 @@ class Target:
 
     @property
     def generation(self) -> Generation:
-        return Generation(self.stack, self.pins, self.paths)
+        return Generation(
+            self.stack, self.pins, self.paths, tuple(sorted(self.prefixes)), self.driver_packages, self.roles
+        )
 
     def path(self, kind: str, environment: str = "") -> str | None:
         """Where an earlier role put a layer: the environment's own, or else the host's."""
@@ -66,25 +75,38 @@ class Target:
 
     def pinned(self, request: object, resolve: Callable[[], Sequence[Download]]) -> tuple[Download, ...]:
         """The files that this host got for the request before; resolved afresh at first and on --upgrade."""
-        key, latest = digest(request), self.host.record.latest
-        had = latest.pins.get(key) if latest and not self.upgrade else None
+        key, record = digest(request), self.host.record
+        known = [self.exactly] if self.upgrade else [self.exactly, record.unfinished, record.current]
+        had = next((each.pins[key] for each in known if each and key in each.pins), None)
         self.pins[key] = had or self.resolver.once(key, resolve)
         return self.pins[key]
 
     def prefix(self, folder: str, label: str, files: Sequence[Download], *built_on: object) -> "Prefix":
         """Its name follows from its content, so a new one is always built beside the old."""
         name = f"{label}-{digest(sorted(file.sha256 for file in files), built_on)[:8]}"
-        return Prefix(self, f"{self.settings.prefix}/{folder}/{name}", files)
+        prefix = Prefix(self, f"{self.settings.prefix}/{folder}/{name}", files)
+        if folder != "tools":
+            self.prefixes.add(prefix.path)
+        return prefix
 
-    def file(self, name: str, path: str, content: str, *then: Command, after_checks: str | None = None) -> Steps:
+    def file(
+        self, name: str, path: str, content: str, *then: Command, after_checks: str | None = None, mode: str = "644"
+    ) -> Steps:
         """A whole file that gpurig owns. `then` runs when it has changed."""
         if not self.host.has_file(path, content):
-            write = script(__file__, "write.sh", path, "644", "owned", stdin=content)
-            yield shell(name, write, *then, after_checks=after_checks)
+            write = script(__file__, "write.sh", path, mode, "owned", stdin=content)
+            # Until `then` has run, the file differs by a blank line, so a run that is cut is made up for.
+            draft = [replace(write, stdin=f"{content}\n"), *then] if then else []
+            yield shell(name, *draft, write, after_checks=after_checks)
+
+    def remove_files(self, name: str, paths: Sequence[str], after_checks: str | None = None) -> Steps:
+        if paths:
+            yield shell(name, script(__file__, "remove-files.sh", *paths), after_checks=after_checks)
 
     def link(self, name: str, path: str, destination: str, after_checks: str | None = None) -> Steps:
-        if self.host.links.get(path) != destination:
-            yield shell(name, script(__file__, "link.sh", path, destination), after_checks=after_checks)
+        if (old := self.host.links.get(path)) != destination:
+            command = script(__file__, "link.sh", path, destination)
+            yield shell(name, command, after_checks=after_checks, disturbs=[path, old] if old else [])
 
 
 @dataclass(frozen=True)
@@ -124,6 +146,8 @@ class Prefix:
             *commands,
             script(__file__, "prefix.sh", "seal", self.path),
             space={target.settings.prefix: int(total * UNPACKED)},
+            disturbs=[self.path] if lost else [],
+            creates=[("prefix", self.path)],
         )
 
 

@@ -54,7 +54,9 @@ def parse(output: str) -> Host:
         has_desktop="desktop" in system,
         has_switches=any(switch in line for line in lines("pci") for switch in _SWITCHES),
         has_runfile_driver="runfile" in system,
-        secure_boot=system.get("secure-boot") == "1" and not in_container,
+        secure_boot=system.get("secure-boot") == "1" and not in_container and system.get("shim-insecure") != "1",
+        dpkg_interrupted="dpkg-journal" in system or any(line[1:2] in ("t", "W") for line in lines("dpkg")),
+        exposed=_pairs(lines("exposed")),
         programs=frozenset(lines("programs")),
         disabled_units=frozenset(lines("disabled")),
         # An outer machine may show more cards on its bus than it hands in, or no bus at all.

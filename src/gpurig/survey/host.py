@@ -95,6 +95,7 @@ class Host:
     libcuda: str | None = None
 
     packages: dict[str, Package] = field(default_factory=dict)
+    dpkg_interrupted: bool = False
     programs: frozenset[str] = frozenset()
     gcc_alternatives: frozenset[str] = frozenset()
     chosen_gcc: str | None = None
@@ -110,11 +111,19 @@ class Host:
     # "run": another gpurig is at work. "job": a step outlived its run.
     busy: frozenset[str] = frozenset()
     disks: dict[str, Disk] = field(default_factory=dict)
+    # For each of gpurig's folders that a user could tamper with, the folder that lets them.
+    exposed: dict[str, str] = field(default_factory=dict)
 
     @property
     def cards(self) -> tuple[Device, ...]:
         """The devices that are this host's to use: one bound to vfio-pci belongs to a VM."""
         return tuple(device for device in self.devices if device.driver not in ("vfio-pci", "pci-stub"))
+
+    @property
+    def half_done(self) -> list[str]:
+        """What an interrupted dpkg left."""
+        names = [package.name for package in self.packages.values() if not package.configured]
+        return names or ["its journal and triggers"] * self.dpkg_interrupted
 
     def has(self, package: str) -> bool:
         return package in self.packages and self.packages[package].configured

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Usage: survey.sh PREFIX FOLDER...
+# Usage: survey.sh PREFIX CACHE FOLDER...
 # Read-only, for any user. Needs no driver, lspci or Python. A probe that fails prints nothing.
 set +eu
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/wsl/lib:"$PATH" LC_ALL=C
@@ -36,6 +36,10 @@ survey() {
     for variable in /sys/firmware/efi/efivars/SecureBoot-*; do
         [ -e "$variable" ] && echo "secure-boot $(od -An -j4 -tu1 "$variable")"
     done
+    for variable in /sys/firmware/efi/efivars/MokSBStateRT-*; do
+        [ -e "$variable" ] && echo "shim-insecure $(od -An -j4 -tu1 "$variable")"
+    done
+    for entry in /var/lib/dpkg/updates/[0-9]*; do [ -e "$entry" ] && echo dpkg-journal; done
 
     echo '@@ programs'
     for program in python3 curl unzip bzip2 zstd tar; do
@@ -121,6 +125,21 @@ survey() {
         there=$folder
         while [ ! -d "${there:-/}" ]; do there=${there%/*}; done
         echo "$folder $(stat -f -c '%a %S' "${there:-/}") $(stat -c '%d %m' "${there:-/}/")"
+    done
+    echo '@@ exposed'
+    # Every folder on the way, through links too, must be root's alone. A sticky one protects only what exists in it.
+    for folder in "$@"; do
+        case $folder in /usr | /var/cache) continue ;; esac
+        way=
+        for there in "$folder" "$(readlink -m "$folder")"; do
+            while [ "$there" ]; do way="$way $there" there=${there%/*}; done
+        done
+        sticky='-perm -1000'
+        [ -e "$folder" ] && [ "$folder" != "$prefix" ] && [ "$folder" != "$2" ] || sticky="$sticky ! -path $folder"
+        [ -e "$folder" ] || sticky=-false
+        # shellcheck disable=SC2086
+        find $way -maxdepth 0 \( ! -uid 0 -o ! -type l \( -perm -0002 -o -perm -0020 ! -gid 0 \) ! \( $sticky \) \) \
+            -printf "$folder %p\n" -quit
     done
     echo '@@ end'
 }

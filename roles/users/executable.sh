@@ -1,3 +1,0 @@
-# shellcheck shell=sh
-# Usage: executable.sh FILE
-chmod 755 "$1"

@@ -1,0 +1,13 @@
+import click
+
+from gpurig.cli import changing
+from gpurig.fleet.planning import Context
+from gpurig.lab import Lab
+
+
+@click.command("rollback")
+@click.argument("hosts", metavar="INVENTORY")
+@changing.options
+def command(hosts: str, run: changing.Run) -> None:
+    """Return each host to its previous stack, driver included, and prove it."""
+    run.over(hosts, Context(Lab(), goal="rollback"))

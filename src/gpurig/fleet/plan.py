@@ -1,0 +1,41 @@
+"""One host's plan: its steps, and what a person should know before they run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import ModuleType
+
+from gpurig.describe import stack_lines
+from gpurig.fleet import cleanup, verdict
+from gpurig.steps import Step, Target
+from gpurig.steps.step import CARDS
+from gpurig.text import size
+
+
+@dataclass(frozen=True)
+class Plan:
+    target: Target
+    roles: Sequence[ModuleType]
+    steps: Sequence[Step]
+    is_removal: bool = False
+    # The text of the lab's `before` and `after` scripts.
+    hooks: Mapping[str, str] = field(default_factory=dict)
+    # Folders of old generations, which go once the host is proven.
+    stale: Sequence[str] = ()
+    # Who is in the way right now.
+    busy: str = ""
+
+    @property
+    def changes(self) -> list[str]:
+        return [step.name for step in (*self.steps, *([cleanup.prune(self.stale)] if self.stale else []))]
+
+    def lines(self) -> Iterator[str]:
+        target, changes = self.target, self.changes
+        yield from () if self.is_removal else stack_lines(target.stack)
+        total = sum(file.size for file in {file for step in self.steps for file in step.downloads})
+        yield f"{len(changes)} steps, {size(total)} to download:" if changes else "Nothing to change."
+        yield from (f"  {number:>2}. {change}" for number, change in enumerate(changes, 1))
+        changes_driver = any(CARDS in step.disturbs for step in self.steps) and not target.host.in_container
+        if not self.is_removal and (changes_driver or verdict.awaited_reboot(target.host, target.stack)):
+            then = "it is REBOOTED" if target.settings.reboot else "it stays pending until a reboot"
+            yield f"If the driver cannot be loaded while the host runs, {then}."
+        yield from filter(None, [self.busy, target.awaited and target.awaited.message])
