@@ -44,6 +44,25 @@ def rig(lab, keys):
 
 
 @pytest.fixture(scope="session")
+def plain_image(tmp_path_factory):
+    """The options that start a host with one small environment, which has six 1.15.0."""
+    data = {"gpurig_profile": "plain", "gpurig_jupyter": False}
+    with _lab(tmp_path_factory.mktemp("lab")) as lab:
+        host = lab.start("plain", data=data)
+        lab.plain("1.15.0")
+        assert lab.apply()[0] == 0
+        host.snapshot(host.name)
+    yield {"snapshot": host.name, "data": data}
+    sandbox.remove_snapshot(host.name)
+
+
+@pytest.fixture
+def plain(lab, plain_image):
+    lab.plain("1.15.0")
+    return lab.start("plain", **plain_image)
+
+
+@pytest.fixture(scope="session")
 def gt710(tmp_path_factory):
     """A provisioned GT 710 host: `image` has the options that start a copy, and `first_run` says how it was made."""
     data = {"gpurig_modulefiles": "/opt/modulefiles"}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import subprocess
 import sys
@@ -42,6 +43,29 @@ class SandboxLab:
         print(done.stdout, done.stderr)
         return done
 
+    def launch(self, *command, until):
+        """Start a command, and return it once a line of its progress matches `until`."""
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+        process = subprocess.Popen(list(map(str, command)), cwd=self.folder, text=True, **pipes)
+        for line in process.stderr:
+            print(line, end="")
+            if re.search(until, line):
+                return process
+        process.communicate()
+        raise AssertionError(f"No line matched {until}")
+
+    def apply(self, *options, verb="apply"):
+        """The exit code and the report, for a lab of one host."""
+        code, [report] = self.gpurig(verb, "-y", *options)
+        return code, report
+
+    def plain(self, six, extra=""):
+        """Ask for one small environment. The driver and the toolkit are what takes long."""
+        self.write(
+            "profiles/plain.yaml",
+            f"driver: none\ncuda: none\nenvironments: {{plain: {{packages: [six=={six}]}}}}\n{extra}",
+        )
+
     def pyinfra(self, deploy, *options):
         return self.run(BIN / "pyinfra", "-y", *options, "inventory.py", ROOT / "deploys" / deploy)
 
@@ -56,6 +80,10 @@ def output(host, command):
     done = host.run(command)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout.strip()
+
+
+def six_version(host):
+    return output(host, "/opt/gpurig/envs/plain/bin/python -c 'import six; print(six.__version__)'")
 
 
 def files(host):

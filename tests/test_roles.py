@@ -15,6 +15,7 @@ from gpurig.resolve import Resolver, conda, wheels
 from gpurig.solver import solve
 from gpurig.steps import Target, roles, shell
 from gpurig.steps.apt import Apt, Transaction
+from gpurig.steps.packages import GOES_WITH_A_DRIVER
 from gpurig.survey.host import Device, Disk, Host, Package
 from gpurig.survey.machine import machine
 
@@ -202,6 +203,11 @@ def test_kernel_headers(plan, facts, gone, packages):
 )
 def test_the_host_must_confirm_what_the_catalog_proposes(plan, packages, world, code):
     assert refused(plan, replace(BARE, packages=packages), **world).code == code
+
+
+def test_only_a_drivers_own_company_may_go_with_it():
+    names = "libcurl4 libcups2 libnvme1 libnvpair3linux barracuda libcuda1 libcublas11 libnvrtc12 cuda-drivers"
+    assert list(filter(GOES_WITH_A_DRIVER.search, names.split())) == names.split()[5:]
 
 
 @pytest.mark.parametrize("facts", [{"os": "arch-unversioned"}, {"machine": "riscv64"}])

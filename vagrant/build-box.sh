@@ -13,6 +13,9 @@ set -eu
 }
 here=$(dirname "$(readlink -f "$0")") box=$(readlink -f "$1")
 shift
+for tool in mmdebstrap sfdisk mkfs.vfat mcopy qemu-img; do
+    command -v $tool >/dev/null || { echo "$tool is missing. docs/vagrant.md lists the packages." >&2 && exit 1; }
+done
 key=$(find /usr/share/rubygems-integration /opt/vagrant -path '*/keys/vagrant.pub' 2>/dev/null | head -n 1)
 [ "$key" ] || { echo 'Install vagrant first: the box needs its public key.' >&2 && exit 1; }
 cd "$GPURIG_BOX_WORK"
@@ -32,7 +35,7 @@ umount root/proc root/dev/null root/dev/urandom
 # A 64 MiB EFI partition at 1 MiB, then the root.
 truncate -s 40G disk.raw
 printf 'label: gpt\nstart=2048,size=131072,type=uefi\nstart=133120,size=81788928,type=linux\n' | sfdisk -q disk.raw
-mkfs.vfat --offset 2048 disk.raw 65536 >/dev/null 2>&1
+mkfs.vfat -F 16 -s 8 --offset 2048 disk.raw 65536
 esp=disk.raw@@1M
 mmd -i $esp ::EFI ::EFI/BOOT ::EFI/debian
 mcopy -i $esp root/usr/lib/shim/shimx64.efi.signed ::EFI/BOOT/BOOTX64.EFI

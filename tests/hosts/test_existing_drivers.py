@@ -67,7 +67,7 @@ def test_a_kepler_host_left_with_535_ends_on_470_alone(lab):
         removed = had - set(output(host, "dpkg-query -W -f '${Package} '").split())
         assert {"nvidia-kernel-dkms", "libcuda1"} <= removed <= set(shown.split())
         assert set(output(host, "sudo modinfo -F version /lib/modules/*/updates/dkms/*").split()) == {"470.256.02"}
-        assert output(host, "sudo find /usr /var/lib/dkms -name '*535.*' ! -path '/usr/share/doc/*'") == ""
+        assert output(host, "sudo find /usr /var/lib/dkms -name '*[.-]535.*' ! -path '/usr/share/doc/*'") == ""
         assert apply(lab)[1]["changes"] == []
     finally:
         lab.stop()

@@ -60,7 +60,8 @@ class Vm(SandboxLab):
             -global cfi.pflash01.secure={"on" if secure_boot else "off"}
             -drive if=pflash,format=raw,readonly=on,file={OVMF}/OVMF_CODE_4M{kind}.fd
             -drive if=pflash,format=raw,file=variables -drive if=virtio,snapshot=on,file={disk} -device virtio-rng-pci
-            -netdev user,id=net,ipv6=off,hostfwd=tcp:127.0.0.1:{self.port}-:22 -device virtio-net-pci,netdev=net,romfile=
+            -netdev user,id=net,ipv6=off,hostfwd=tcp:127.0.0.1:{self.port}-:22
+            -device virtio-net-pci,netdev=net,romfile=
             -device x-pci-proxy-dev,id=card,fd={theirs.fileno()}"""
         with theirs:
             command = ["qemu-system-x86_64", *options.split()]

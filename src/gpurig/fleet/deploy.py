@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import signal
 import traceback
 from collections.abc import Generator
 from dataclasses import dataclass, field
@@ -91,7 +92,7 @@ def converge(execution: Execution) -> Generator[FunctionCommand, None, None]:
     def run(state: State, host: Host) -> bool:
         report = execution.report
         report.status, report.changes, report.problems = "failed", [], []
-        report.dry = report.ended = False
+        report.dry = False
         try:
             execution.run()
         except Exception as error:
@@ -100,7 +101,6 @@ def converge(execution: Execution) -> Generator[FunctionCommand, None, None]:
             report.stop([])
             # With --no-wait, pyinfra forgets a failed operation when it sets its exit code.
             state.failed_hosts.add(host)
-        report.ended = True
         # Without pyinfra's command line to catch it, a failed operation ends in a traceback.
         return not (report.problems and pyinfra.is_cli)
 
@@ -113,14 +113,19 @@ def _under_pyinfra(state: State) -> Deployment:
 
     @atexit.register
     def close() -> None:
-        cut_short = [report for report in deployment.reports.values() if not report.ended]
-        for report in cut_short:
-            report.stop([UNFINISHED])
         if any(report.stack or report.problems for report in deployment.reports.values()):
             click.echo("\n".join(closing_lines(deployment.results())), err=True)
-        if cut_short:
-            # After Ctrl-C, pyinfra exits 0.
-            os._exit(1)
+
+    def interrupt(*_: object) -> None:
+        """pyinfra's own handler lets the hosts carry on, and then exits 0."""
+        for report in deployment.reports.values():
+            if report.status == "failed" and not report.problems:
+                report.stop([UNFINISHED])
+        close()
+        os._exit(128 + signal.SIGINT)
+
+    if pyinfra.is_cli:
+        signal.signal(signal.SIGINT, interrupt)
 
     return deployment
 

@@ -28,8 +28,6 @@ class Report(msgspec.Struct):
     found: list[tuple[str, str, str]] = []
     # The changes are only planned.
     dry: bool = False
-    # False while they are being made.
-    ended: bool = True
 
     def stop(self, problems: Iterable[Problem]) -> None:
         self.problems += problems

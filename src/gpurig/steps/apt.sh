@@ -10,12 +10,12 @@ patiently() {
     for _ in $(seq 300); do
         status=0
         "$@" 2>locked || status=$?
-        [ $status != 0 ] && grep -qiE 'could not get lock|(was|is) locked by' locked || break
+        if [ "$status" = 0 ] || ! grep -qiE 'could not get lock|(was|is) locked by' locked; then break; fi
         echo 'waiting for another apt or dpkg'
         sleep 3
     done
     cat locked >&2
-    return $status
+    return "$status"
 }
 
 apt_install() {

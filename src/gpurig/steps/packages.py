@@ -17,7 +17,11 @@ from gpurig.survey import Host, Package
 from gpurig.text import listed
 
 # What may go along with a driver that is being replaced. Anything else is someone's to decide on.
-GOES_WITH_A_DRIVER = re.compile(r"nvidia|cuda|nvcu|^libnv|^lib(cu|npp|accinj|xnvctrl)|^glx-|^update-glx$")
+GOES_WITH_A_DRIVER = re.compile(
+    r"nvidia|(^|-|lib)cuda|^glx-|^update-glx$|^lib(npp|accinj|xnvctrl)"
+    r"|^libnv(blas|cuvid|fatbin|jitlink|jpeg|optix|rtc|sdm|toolsext|vm)"
+    r"|^libcu(b-dev|\+\+|blas|dnn|fft|file|inj|pti|rand|solver|sparse)"
+)
 
 
 @dataclass(frozen=True)
