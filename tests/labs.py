@@ -82,6 +82,12 @@ def output(host, command):
     return done.stdout.strip()
 
 
+def unplug(host):
+    """Take away its route out. SSH comes from its own network, and goes on working."""
+    pid = Path(host.cgroup, "machine/supervisor/cgroup.procs").read_text().split()[0]
+    subprocess.run(["nsenter", "--net", "--target", pid, "ip", "route", "del", "default", "dev", "tap0"], check=True)
+
+
 def six_version(host):
     return output(host, "/opt/gpurig/envs/plain/bin/python -c 'import six; print(six.__version__)'")
 

@@ -32,7 +32,7 @@ def encoded(data):
 
 def fetched(text, key):
     system = replace(catalog.load().system("ubuntu-24.04"), nvidia_fingerprint=key.fingerprint)
-    return fetch(system, Settings(), SimpleNamespace(attempt=lambda *_, **__: (True, text))).key
+    return fetch(system, Settings(), SimpleNamespace(bundle=None, attempt=lambda *_, **__: (True, text))).key
 
 
 def test_fingerprints_are_those_of_gpg(keys):

@@ -107,15 +107,15 @@ def test_a_bare_host_gets_every_layer_in_order(plan):
     steps = plan(BARE)[1]
     expected = [
         "install basic tools",
+        "install GCC 11",
+        "install Python 3.10",
         "install kernel headers",
         "install driver 470 and its module",
         "hold the driver on branch 470",
         "block nouveau and nova",
         "load the driver",
-        "install GCC 11",
         "install CUDA 11.8",
         "install cuDNN 8.7.0.84",
-        "install Python 3.10",
         "install environment torch",
         "install environment tensorflow",
     ]

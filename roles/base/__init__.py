@@ -1,11 +1,12 @@
 """The few system packages that the other roles' scripts and the smoke tests run on."""
 
-from gpurig.steps import Steps, Target
+from gpurig.steps import Steps, Target, installers
 
 TO_DOWNLOAD_AND_UNPACK = ("ca-certificates", "curl", "unzip", "bzip2", "zstd", "tar")
 
 
 def steps(target: Target) -> Steps:
+    installers.pin(target)
     if target.host.record.unfinished and target.host.half_done:
         yield from target.packages.prepare()
     downloads = any(

@@ -1,5 +1,6 @@
 """The kernel module, libcuda and nvidia-smi, all of one version, and held there."""
 
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -20,6 +21,14 @@ OPEN_OPT_IN_UNTIL = 535
 
 
 def steps(target: Target) -> Steps:
+    # Other lanes may need what apt is told before the first install. They need nothing after it.
+    installing = False
+    for step in _steps(target):
+        installing |= bool(step.downloads)
+        yield replace(step, lane="driver") if installing else step
+
+
+def _steps(target: Target) -> Steps:
     driver, host = target.stack.driver, target.host
     if driver is None:
         return
@@ -35,6 +44,11 @@ def steps(target: Target) -> Steps:
     try:
         packages = list(_packages(target, driver, signed))
     except Refusal as refusal:
+        if refusal.problems[0].code == "no-package" and _exact_versions(target, driver):
+            versions = listed(sorted(set(_exact_versions(target, driver).values())))
+            message = f"Driver {versions} is not in this host's archives, nor in the bundle."
+            fix = "Lock again, with the newest of its branch: `gpurig apply --upgrade --only driver`."
+            raise Refusal(Problem("left-archive", message, fix, evidence=refusal.problems[0].evidence)) from None
         if refusal.problems[0].code in ("no-package", "driver-library-mismatch"):
             raise DeadEnd(driver, *refusal.problems) from None
         raise
@@ -88,11 +102,11 @@ def _packages(target: Target, driver: Layer, signed: list[str]) -> Steps:
         if major(str(package.driver_version)) != major(driver.version) or (other_kind and package.is_module)
     }
     fabric_manager = services.fabric_manager(target, driver)
-    exact = target.exactly.driver_packages if target.exactly else {}
+    exact = _exact_versions(target, driver)
     if any(host.packages.get(name, Package(name, "")).version != version for name, version in exact.items()):
         names = list(dict.fromkeys([*names, *exact]))
         old |= {p.name for p in host.driver_packages() if p.version != exact.get(p.name) and _is_held(p.name)}
-    elif target.upgrade:
+    elif target.upgrades("driver"):
         # To the newest of the branch, all parts in one transaction.
         names = list(dict.fromkeys([*names, *(p.name for p in host.driver_packages() if p.name not in old)]))
         old |= set(filter(host.has, names))
@@ -116,6 +130,17 @@ def _packages(target: Target, driver: Layer, signed: list[str]) -> Steps:
     known = host.packages | packages.planned
     target.driver_packages = {name: known[name].version for name in sorted(parts) if _is_held(name)}
     yield from packages.hold(f"the driver on branch {driver.branch}", target.driver_packages)
+
+
+def _exact_versions(target: Target, driver: Layer) -> dict[str, str]:
+    wanted = target.exactly
+    if not wanted or not wanted.stack.driver or target.upgrades("driver"):
+        return {}
+    same = (wanted.stack.driver.packages, wanted.stack.driver.branch) == (driver.packages, driver.branch)
+    fits = all(
+        satisfies(str(Package(*each).driver_version), target.driver_wish) for each in wanted.driver_packages.items()
+    )
+    return wanted.driver_packages if same and fits else {}
 
 
 def _is_held(name: str) -> bool:

@@ -34,7 +34,7 @@ def has_kernel(target: Target, environment: Environment) -> bool:
 
 
 def wheel_files(target: Target, environment: Environment) -> Sequence[Download]:
-    return installers.wheel_files(target, _request(target, environment))
+    return installers.wheel_files(target, _request(target, environment), environment.name)
 
 
 def _environment(target: Target, environment: Environment) -> Steps:

@@ -50,6 +50,8 @@ def _register(target: Target, gcc: Layer, cxx: str) -> Steps:
     if target.stack.default_gcc:
         dkms = script(__file__, "dkms.sh")
         if host.chosen_gcc != cc:
-            yield shell(f"make GCC {gcc.version} the default", dkms, script(__file__, "choose.sh", "--set", "gcc", cc))
+            # Late, so that DKMS is there to be told.
+            choose = script(__file__, "choose.sh", "--set", "gcc", cc)
+            yield shell(f"make GCC {gcc.version} the default", dkms, choose, after_checks="host")
     elif was_default and host.chosen_gcc == cc:
         yield shell("return to the system's compiler", script(__file__, "choose.sh", "--auto", "gcc"))

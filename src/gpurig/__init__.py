@@ -1,6 +1,8 @@
 """Take a Linux host from a bare NVIDIA card to a proven kernel launch, over SSH."""
 
-__all__ = ["provision"]
+from os import PathLike
+
+__all__ = ["provision", "read_inventory"]
 
 
 def provision(profile: str | None = None) -> None:
@@ -10,6 +12,18 @@ def provision(profile: str | None = None) -> None:
     default profile for its cards.
     """
     # pyinfra takes half a second to import, which `gpurig plan` should not pay.
-    from gpurig.fleet import deploy
+    from gpurig.fleet import under_pyinfra
 
-    deploy.provision(profile)
+    under_pyinfra.provision(profile)
+
+
+def read_inventory(path: str | PathLike[str]) -> dict[str, list[tuple[str, dict[str, object]]]]:
+    """In a pyinfra inventory file: `globals().update(read_inventory("hosts.ini"))`.
+
+    Reads an Ansible inventory or a plain list of hosts, and returns each group's hosts with their data.
+    """
+    from pathlib import Path
+
+    from gpurig import inventories
+
+    return inventories.read(Path(path))

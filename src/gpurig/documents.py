@@ -4,8 +4,10 @@ Every scalar is text until its field says otherwise, so an unquoted 3.10 stays 3
 """
 
 import codecs
+import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from types import NoneType, UnionType
@@ -45,26 +47,33 @@ def decode_text(data: bytes) -> str:
     return data.decode("utf-8-sig", errors="replace")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(limit + 1)
     except (OSError, ValueError) as error:
         raise InputError(
             f"{path}: {getattr(error, 'strerror', error)}.", "Check the path and its permissions."
         ) from None
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes.", "Is this the right file?")
+    if len(data) > limit:
+        raise InputError(f"{path} is larger than {limit:,} bytes.", "Is this the right file?")
     return decode_text(data)
 
 
 def read(path: Path, shape: Any) -> Any:
     """The file's content as plain values that fit `shape`. Only the keys that it has are present."""
     text = read_text(path).translate(_PASTED)
-    try:
+    with yaml_errors(path):
         _refuse_deep_nesting(text, path)
         node = yaml.compose(text, _LOADER)
-    except yaml.YAMLError as error:
+    return {} if node is None or _is_null(node) else _Reader(str(path)).value(node, shape, "")
+
+
+@contextmanager
+def yaml_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{path}:{mark.line + 1}:{mark.column + 1}" if mark else path
         reason = getattr(error, "problem", None) or getattr(error, "reason", error)
@@ -72,7 +81,43 @@ def read(path: Path, shape: Any) -> Any:
             f"{place}: not valid YAML: {reason}.",
             'Indent with spaces, and quote values that hold : [ { or start with > or *, as in ">=11".',
         ) from None
-    return {} if node is None or _is_null(node) else _Reader(str(path)).value(node, shape, "")
+
+
+def refuse_excess(text: str, path: Path) -> None:
+    """For YAML that is loaded whole, where aliases can make a small file expand without end."""
+    _refuse_deep_nesting(text, path)
+    waiting = [yaml.compose(text, _LOADER)]
+    for _ in range(MAX_VALUES * 10):
+        if not waiting:
+            return
+        if isinstance(node := waiting.pop(), yaml.CollectionNode):
+            waiting += [each for item in node.value for each in (item if isinstance(item, tuple) else [item])]
+    raise InputError(f"{path} has more than {MAX_VALUES * 10:,} values.", "Use fewer aliases.")
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+def read_json(path: Path, shape: Any, newest_format: int, limit: int, fix: str) -> Any:
+    """A file that gpurig wrote."""
+    text = read_text(path, limit)
+    try:
+        if (written := msgspec.json.decode(text, type=_Header).format) > newest_format:
+            raise InputError(f"{path} is in format {written}, written by a newer gpurig.", "Upgrade gpurig.")
+        return msgspec.json.decode(text, type=shape)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: {error}.", fix) from None
+
+
+def write_json(path: Path, value: object) -> None:
+    """Whole, or not at all."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n")
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.", "Run from a folder that you can write to.") from None
 
 
 def check(values: Mapping[str, object], shape: Any, origin: str) -> Any:

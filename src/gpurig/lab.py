@@ -65,6 +65,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     force: bool = False
     before: str = ""
     after: str = ""
+    bundle: str = "bundle"
 
     @property
     def wait_seconds(self) -> int:
@@ -91,6 +92,10 @@ class Lab:
     def _settings(self) -> dict[str, object]:
         path = profiles.available(self.folder).get("gpurig")
         return dict(documents.read(path, Settings)) if path else {}
+
+    @property
+    def bundle_folder(self) -> Path:
+        return self.folder / self.settings({}, "").bundle
 
     def settings(self, overrides: Mapping[str, object], origin: str) -> Settings:
         checked = documents.check(overrides, Settings, origin) if overrides else {}

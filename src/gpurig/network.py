@@ -30,6 +30,9 @@ class Network:
     authorities: str = ""
     mirrors: Mapping[Mirrored, str] = field(default_factory=dict)
 
+    def mirrored(self, url: str) -> str:
+        return mirrored(url, self.mirrors)
+
     def variables(self) -> dict[str, str]:
         """For the programs on a host."""
         found = {"UV_DEFAULT_INDEX": self.mirrors["pypi"]} if "pypi" in self.mirrors else {}

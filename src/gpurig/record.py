@@ -1,6 +1,7 @@
 """What a host remembers: the stack that gpurig installed there, its exact files, and the last proof."""
 
 import hashlib
+import re
 from typing import Literal
 
 import msgspec
@@ -25,6 +26,12 @@ class Download(Struct, frozen=True, omit_defaults=True):
     # `name=version`, for a file that the host's package manager fetches itself.
     package: str | None = None
 
+    def check_name(self) -> None:
+        """An index chose these words, and they are about to become a path."""
+        if not re.fullmatch(r"\w+ \w[^\s/]*", f"{self.sha256} {self.name}") or not self.name.isprintable():
+            message = f"gpurig cannot download a file named {self.name!r} with the hash {self.sha256!r}."
+            raise Refusal(Problem("unresolvable", message, "Publish it under a plain name, without spaces."))
+
 
 class Check(Struct, frozen=True):
     name: str
@@ -42,6 +49,8 @@ class Proof(Struct, frozen=True):
     # A digest of everything that the checks depended on.
     basis: str
     checks: tuple[Check, ...]
+    # The kernel's last Xid report at that time.
+    last_xid: str = ""
 
 
 class Generation(Struct, frozen=True):

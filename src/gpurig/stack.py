@@ -97,6 +97,16 @@ class Stack(Struct, frozen=True):
             yield from filter(None, msgspec.structs.astuple(toolchain))
         yield from (environment.python for environment in self.environments)
 
+    def versions(self) -> dict[str, str]:
+        """What was chosen, without the reasons."""
+        found = {"driver": f"{self.driver.branch} {self.driver.modules or ''}".strip()} if self.driver else {}
+        for name, toolchain in self.toolchains().items():
+            found |= {f"{name} {kind}".strip(): layer.version for kind, layer in _by_kind(toolchain).items() if layer}
+        for env in self.environments:
+            found[f"{env.name}: python"] = env.python.version
+            found |= {f"{env.name}: {build.name}": f"{build.version}+{build.variant}" for build in env.frameworks}
+        return found
+
     def as_json(self) -> dict[str, Any]:
         """The shape that `--json` promises."""
         return {

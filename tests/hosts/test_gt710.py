@@ -33,7 +33,9 @@ def as_user(host):
 def test_dry_lists_the_steps_that_then_run_and_changes_nothing(gt710):
     (code, [report]), untouched, run = gt710.first_run or pytest.skip("GPURIG_TEST_SNAPSHOT stands for the first run")
     assert (code, report["status"], untouched) == (0, "ok", True)
-    performed = re.findall(r"Starting nested operation: (.*?) *$", run.stderr, re.MULTILINE)
+    # Downloads and builds run beside pyinfra's operations, and announce themselves.
+    started = r"(?:Starting nested operation:|\](?= (?:download|install) [^:]*$)) (.*?) *$"
+    performed = [found[1] for line in run.stderr.splitlines() if (found := re.search(started, line))]
     assert sorted(performed) == sorted([*report["changes"], "run the smoke tests"])
 
 

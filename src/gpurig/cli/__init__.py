@@ -8,9 +8,9 @@ import click
 from gpurig.cli.output import emit_json, problem_lines
 from gpurig.errors import InputError, Problem, Refusal, exit_code
 
-COMMANDS = ("plan", "check", "explain", "apply", "rollback", "verify", "doctor", "sandbox", "schema", "catalog")
 # These use pyinfra, whose gevent must patch the standard library before ssl is imported.
-FLEET_COMMANDS = ("apply", "rollback", "verify", "doctor")
+FLEET_COMMANDS = ("init", "fetch", "apply", "rollback", "verify", "doctor")
+COMMANDS = ("plan", "check", "explain", *FLEET_COMMANDS, "sandbox", "schema", "catalog")
 
 
 class Commands(click.Group):

@@ -2,28 +2,37 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, fields
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 from pyinfra.api import Host
-from pyinfra.api.operations import run_ops
 
-from gpurig.cli.fleet import finish, limit_option
+from gpurig.cli.fleet import finish, limit_option, password_option
 from gpurig.cli.output import json_flag
-from gpurig.errors import InputError
-from gpurig.fleet import inventory
-from gpurig.fleet.deploy import Deployment, unreachable
+from gpurig.errors import InputError, Problem
+from gpurig.fleet import export, inventory
+from gpurig.fleet.deploy import Deployment
+from gpurig.fleet.execution import Execution
 from gpurig.fleet.planning import Context
+from gpurig.fleet.rollout import Rollout
 
+_COUNT: dict[str, Any] = {"type": click.IntRange(1), "metavar": "N"}
 _OPTIONS = (
     click.option("--dry", is_flag=True, help="List the steps that would run, and change nothing."),
+    click.option("--exit-code", is_flag=True, help="With --dry, exit 3 if a host has drifted."),
     click.option("-y", "--yes", is_flag=True, help="Do not ask before changing hosts."),
     click.option("--reboot", is_flag=True, help="Reboot a host if its driver needs that."),
     click.option("--wait", metavar="TIME", help="Wait this long, such as 30m or 2h, for jobs to end."),
     click.option("--force", is_flag=True, help="Go ahead under running jobs."),
-    click.option("-K", "--ask-sudo-password", is_flag=True, help="Ask once for the hosts' sudo password."),
+    click.option("--canary", help="Change N hosts first, and the rest only if those are proven.", **_COUNT),
+    click.option("--batch", help="Change at most N hosts at a time.", **_COUNT),
+    click.option("--max-failures", help="Start on no more hosts once N have failed.", **_COUNT),
+    click.option("--report", "reports", multiple=True, type=Path, metavar="FILE", help="Write a .json, .csv or .html."),
+    password_option,
     limit_option,
     json_flag,
 )
@@ -32,33 +41,60 @@ _OPTIONS = (
 @dataclass(frozen=True)
 class Run:
     dry: bool
+    exit_code: bool
     yes: bool
     reboot: bool
     wait: str | None
     force: bool
+    canary: int | None
+    batch: int | None
+    max_failures: int | None
+    reports: tuple[Path, ...]
     ask_sudo_password: bool
     limits: tuple[str, ...]
     as_json: bool
 
     def over(self, hosts: str, context: Context) -> None:
         context.lab.override({key: value for key in ("reboot", "wait", "force") if (value := getattr(self, key))})
-        with inventory.opened(hosts, self.limits) as state:
-            deployment = Deployment(state)
-            for host in state.inventory:
-                context.lab.hooks(context.settings(host))
-            if self.ask_sudo_password:
-                state.config.SUDO_PASSWORD = click.prompt("sudo password", hide_input=True, err=True)
+        for path in self.reports:
+            export.check(path)
+        with inventory.opened(hosts, self.limits, ask_sudo_password=self.ask_sudo_password) as state:
+            context.check(state.inventory)
+            deployment = Deployment(state, self.dry)
+            self._deploy(deployment, context)
+        results = deployment.results()
+        for path in self.reports:
+            export.write(path, results)
+        finish(results, self.as_json, drift_counts=self.exit_code)
 
-            def note_unreachable(host: Host, reason: str) -> bool:
-                deployment.reports[host] = unreachable(host, reason)
-                return False
+    def _deploy(self, deployment: Deployment, context: Context) -> None:
+        rollout = Rollout(self.canary or 0, self.batch, self.max_failures)
+        state, waiting = deployment.state, dict[Host, Execution]()
 
-            queued = inventory.each_host(state, lambda host: deployment.prepare(host, context), note_unreachable)
-            if any(queued) and not self.dry:
-                if not self.yes and any(report.changes for report in deployment.results()):
-                    _confirm()
-                run_ops(state, no_wait=True)
-        finish(deployment.results(), self.as_json)
+        def carry_out(host: Host) -> str:
+            with inventory.working_on(host):
+                return deployment.carry_out(host, waiting.pop(host), context).status
+
+        def prepare(host: Host) -> None:
+            if (execution := deployment.prepare(host, context)) and not self.dry:
+                waiting[host] = execution
+                # With nobody to ask and no order to keep, a host need not wait for the others' plans.
+                if execution.only_proves or (self.yes and rollout == Rollout()):
+                    carry_out(host)
+
+        def skip(host: Host, reason: str) -> None:
+            message = f"Left as it was, as {reason}."
+            deployment.reports[host].stop([Problem("rollout-stopped", message, "Mend that, and run again.", False)])
+
+        # From here on, pyinfra runs each operation as it is called.
+        state.is_executing = True
+        # pyinfra's prompt for a password would be drawn over.
+        with deployment.board.live() if self.ask_sudo_password or self.yes else nullcontext():
+            inventory.each_host(state, prepare, deployment.note_unreachable)
+        if waiting and not self.yes:
+            _confirm()
+        with deployment.board.live():
+            rollout.run([host for host in state.inventory if host in waiting], carry_out, skip)
 
 
 def options(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,13 +1,15 @@
 """What the commands that take an inventory share."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 import click
 
 from gpurig.cli.output import emit_json
+from gpurig.errors import InputError
 from gpurig.fleet.report import Report, closing_lines, exit_code
+from gpurig.steps.step import EVERYTHING
 
 limit_option = click.option("--limit", "limits", multiple=True, metavar="X", help="Only this host, group or pattern.")
 python_option = click.option(
@@ -15,9 +17,27 @@ python_option = click.option(
 )
 
 
-def finish(reports: Sequence[Report], as_json: bool, *, read_only: bool = False) -> NoReturn:
+profile_option = click.option("--profile", metavar="P", help="A profile's name or path, for every host.")
+password_option = click.option("-K", "--ask-sudo-password", is_flag=True, help="Ask once for the hosts' sudo password.")
+
+
+def upgrade_options(command: Callable[..., None]) -> Callable[..., None]:
+    only = click.option("--only", multiple=True, metavar="PART", help="Upgrade only `driver`, or this environment.")
+    return click.option("--upgrade", is_flag=True, help="Move to the newest stack that fits.")(only(command))
+
+
+def upgrade_scopes(upgrade: bool, only: Sequence[str]) -> frozenset[str]:
+    if only and not upgrade:
+        raise InputError("--only limits an upgrade.", "Add --upgrade.")
+    return frozenset(only or [EVERYTHING] * upgrade)
+
+
+def finish(
+    reports: Sequence[Report], as_json: bool, *, read_only: bool = False, drift_counts: bool = False
+) -> NoReturn:
     if as_json:
         emit_json({"hosts": [report.as_json() for report in reports]})
     else:
         click.echo("\n".join(closing_lines(reports, read_only=read_only)))
-    sys.exit(exit_code(reports))
+    has_drift = drift_counts and any(report.dry and report.changes for report in reports)
+    sys.exit(exit_code(reports) or (3 if has_drift else 0))

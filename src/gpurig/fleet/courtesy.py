@@ -32,7 +32,6 @@ class Courtesy:
             if not problem or time.monotonic() >= self._deadline:
                 return problem
             worker.progress(f"waiting: {problem.message}")
-            worker.jobs.renew_lease()
             time.sleep(POLL_SECONDS)
         return None
 

@@ -8,7 +8,7 @@ import msgspec
 
 from gpurig import record
 from gpurig.errors import Problem, Refusal
-from gpurig.fleet import cleanup, occupants, restart, verdict
+from gpurig.fleet import cleanup, lanes, occupants, restart, verdict
 from gpurig.fleet.courtesy import Courtesy
 from gpurig.fleet.plan import Plan
 from gpurig.fleet.worker import Worker
@@ -24,6 +24,12 @@ class Execution:
         self.plan, self.report = plan, worker.report
         self._worker, self._courtesy = worker, Courtesy(worker, plan.hooks)
 
+    @property
+    def only_proves(self) -> bool:
+        """It would run the smoke tests, and neither change nor reboot the host."""
+        target = self.plan.target
+        return not (self.plan.changes or verdict.awaited_reboot(target.host, target.stack))
+
     def settle_by_earlier_proof(self) -> bool:
         """True if the host needs nothing: no step, and a proof that still holds."""
         target = self.plan.target
@@ -38,7 +44,12 @@ class Execution:
             return False
         waiting = target.awaited or verdict.awaited_reboot(target.host, target.stack)
         is_old = known.proof.at < (datetime.now(timezone.utc) - PROOF_LIFETIME).strftime(record.TIME)
-        if waiting or is_old or known.proof.basis != self._basis(target, None):
+        if (
+            waiting
+            or is_old
+            or known.proof.last_xid != _last_xid(target)
+            or known.proof.basis != self._basis(target, None)
+        ):
             return False
         self._conclude(target, known.proof, None)
         return True
@@ -62,9 +73,12 @@ class Execution:
         if not waiting:
             host, waiting = restart.activate(worker, self._courtesy, host, target.stack)
         target = replace(target, host=host)
+        if self.report.xids is None and host.xids is not None:
+            self.report.xids = list(host.xids)
         steps = self._check_steps(target, waiting)
         checks = [check for step in steps for check in record.read_checks(step.name, worker.perform(step))]
-        proof = Proof(datetime.now(timezone.utc).strftime(record.TIME), self._basis(target, waiting), tuple(checks))
+        now = datetime.now(timezone.utc).strftime(record.TIME)
+        proof = Proof(now, self._basis(target, waiting), tuple(checks), _last_xid(target))
         self._conclude(target, proof, waiting)
         held_back = dict.fromkeys(step.after_checks for step in self.plan.steps if step.after_checks)
         for scope in sorted(held_back, key=lambda scope: scope == EVERYTHING):
@@ -79,10 +93,13 @@ class Execution:
             created = dict.fromkeys([*worker.record.created, *(each for step in plan.steps for each in step.creates)])
             goal = worker.record.latest if plan.is_removal else plan.target.generation
             worker.save(unfinished=goal, proof=None, created=tuple(created))
-        for step in steps:
+
+        def change(step: Step) -> None:
             # A job may have started since.
             self._courtesy.insist(step.disturbs)
             worker.change(step)
+
+        lanes.run(steps, change)
 
     def _release(self, steps: Sequence[Step]) -> None:
         if obstacle := self._courtesy.obstacle({needed for step in steps for needed in step.disturbs}):
@@ -110,6 +127,7 @@ class Execution:
     def _conclude(self, target: Target, proof: Proof, waiting: Problem | None) -> None:
         report, stack, prefix = self.report, target.stack, target.settings.prefix
         verdict.conclude(report, proof.checks, len(stack.gpus), rehearsal=target.settings.rehearsal, waiting=waiting)
+        report.last_proof = report.last_proof if report.problems else proof.at
         report.proven_at = proof.at if report.status == "proven" else None
         if report.status != "failed":
             report.activate = {env.name: f"source {prefix}/envs/{env.name}/bin/activate" for env in stack.environments}
@@ -134,3 +152,7 @@ class Execution:
         host = target.host
         commands = [(c.arguments, c.stdin) for s in self._check_steps(target, waiting) for c in s.arguments["commands"]]
         return record.digest(commands, host.boot_id, host.libcuda, host.loaded_driver, sorted(host.answering))
+
+
+def _last_xid(target: Target) -> str:
+    return target.host.xids[-1] if target.host.xids else ""

@@ -6,44 +6,64 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import click
+from gevent.lock import BoundedSemaphore
 from pyinfra.api import Config, Host, Inventory, State
 from pyinfra.api.connect import disconnect_all
 from pyinfra.api.exceptions import ConnectError
+from pyinfra.api.state import MAX_PARALLEL
 from pyinfra.context import ctx_config, ctx_host, ctx_inventory, ctx_state
 from pyinfra_cli.inventory import make_inventory
 
+from gpurig import inventories
 from gpurig.errors import InputError, did_you_mean
 from gpurig.fleet import ssh
 from gpurig.text import printable
 
 T = TypeVar("T")
+AT_A_TIME = 200
+HANDSHAKES = 40
 
 
 @contextmanager
-def opened(name: str, limits: Sequence[str]) -> Iterator[State]:
+def opened(name: str, limits: Sequence[str], *, ask_sudo_password: bool = False) -> Iterator[State]:
     os.environ["PYINFRA_PROGRESS"] = "off"
     logging.getLogger("pyinfra").disabled = True
     state, config = State(check_for_changes=False), Config()
     state.cwd = str(Path.cwd())
     with ctx_state.use(state), ctx_config.use(config):
         inventory = _load(name)
+        # A host that is slow or out of reach holds up one place of these.
+        config.PARALLEL = min(len(inventory), AT_A_TIME, MAX_PARALLEL)
+        if ask_sudo_password:
+            config.SUDO_PASSWORD = click.prompt("sudo password", hide_input=True, err=True)
         state.init(inventory, config, initial_limit=_limited(inventory, limits))
         with ctx_inventory.use(inventory):
             yield state
             disconnect_all(state)
 
 
+@contextmanager
+def working_on(host: Host) -> Iterator[None]:
+    with ctx_config.use(host.state.config.copy()), ctx_host.use(host):
+        yield
+
+
 def each_host(state: State, work: Callable[[Host], T], unreachable: Callable[[Host, str], T]) -> list[T]:
+    # More at once would starve each other into their timeouts.
+    handshakes = BoundedSemaphore(HANDSHAKES)
+
     def connect_and_work(host: Host) -> T | InputError:
         try:
-            ssh.connect(host)
+            with handshakes:
+                ssh.connect(host)
         except ConnectError as error:
             return unreachable(host, printable(str(error)))
         state.activate_host(host)
         try:
-            with ctx_config.use(state.config.copy()), ctx_host.use(host):
+            with working_on(host):
                 return work(host)
         except InputError as error:
             return error
@@ -58,13 +78,20 @@ def each_host(state: State, work: Callable[[Host], T], unreachable: Callable[[Ho
 
 
 def _load(name: str) -> Inventory:
-    if Path(name).is_dir() or (name.endswith(".py") and not Path(name).exists()):
-        raise InputError(f"There is no inventory file {name}.", "Give an inventory.py, a host's name, or @local.")
+    exists = os.path.exists(name)
+    if name.endswith((".py", ".ini", ".yml", ".yaml", ".txt")) and not exists:
+        raise InputError(f"There is no inventory file {name}.", "Give an inventory file, a host's name, or @local.")
     try:
-        inventory: Inventory = make_inventory(name, cwd=str(Path.cwd()))
+        if exists and not name.endswith(".py"):
+            groups: dict[str, Any] = {group: (hosts, {}) for group, hosts in inventories.read(Path(name)).items()}
+            inventory = Inventory(groups.get("all", ([], {})), **groups)
+        else:
+            inventory = make_inventory(name, cwd=str(Path.cwd()))
     except Exception as error:
         # An inventory is a program, and can fail in any way.
         cause = getattr(error, "exception", error)
+        if isinstance(cause, InputError):
+            raise cause from None
         line = getattr(cause, "lineno", None) or _line_in(name, cause)
         reason = getattr(cause, "msg", cause)
         raise InputError(

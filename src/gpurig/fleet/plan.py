@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from types import ModuleType
 
 from gpurig.describe import stack_lines
-from gpurig.fleet import cleanup, verdict
+from gpurig.fleet import cleanup, differences, verdict
+from gpurig.record import Download
 from gpurig.steps import Step, Target
 from gpurig.steps.step import CARDS
 from gpurig.text import size
@@ -23,6 +24,14 @@ class Plan:
     stale: Sequence[str] = ()
     # Who is in the way right now.
     busy: str = ""
+    # The host's kind and its profile's digest, under which the lock keeps this stack.
+    lock_as: tuple[str, str] | None = None
+
+    @property
+    def files(self) -> list[Download]:
+        """What this host lacks, and what any host of its kind needs beside system packages."""
+        pinned = (file for files in self.target.pins.values() for file in files)
+        return list(dict.fromkeys([*(file for step in self.steps for file in step.downloads), *pinned]))
 
     @property
     def changes(self) -> list[str]:
@@ -31,6 +40,8 @@ class Plan:
     def lines(self) -> Iterator[str]:
         target, changes = self.target, self.changes
         yield from () if self.is_removal else stack_lines(target.stack)
+        if (old := target.host.record.current) and changes and not self.is_removal:
+            yield from (f"  changes {line}" for line in differences.between(old, target.generation))
         total = sum(file.size for file in {file for step in self.steps for file in step.downloads})
         yield f"{len(changes)} steps, {size(total)} to download:" if changes else "Nothing to change."
         yield from (f"  {number:>2}. {change}" for number, change in enumerate(changes, 1))

@@ -1,24 +1,27 @@
 """Survey one host, solve for it, and gather the roles' steps. Nothing on the host changes here."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
 import msgspec
 import pyinfra.api
 
-from gpurig import survey
+from gpurig import profiles, survey
+from gpurig.bundle import Bundle
 from gpurig.errors import Problem, Refusal
-from gpurig.fleet import cleanup, occupants
+from gpurig.fleet import choosing, cleanup, occupants
 from gpurig.fleet.plan import Plan
 from gpurig.fleet.worker import look
 from gpurig.lab import Lab, Settings
+from gpurig.lock import Lock
 from gpurig.profiles import Profile
-from gpurig.record import Generation
+from gpurig.record import Generation, digest
 from gpurig.resolve import Resolver
-from gpurig.solver import Machine, cards, solve
+from gpurig.solver import Machine, cards
 from gpurig.stack import Stack, Toolchain
 from gpurig.steps import DeadEnd, Step, Target, roles
 from gpurig.steps.apt import Apt
@@ -26,6 +29,7 @@ from gpurig.steps.connection import Connection
 from gpurig.steps.dnf import Dnf
 from gpurig.steps.jobs import ANOTHER_RUN
 from gpurig.steps.packages import Packages
+from gpurig.steps.step import EVERYTHING
 from gpurig.survey.machine import machine
 
 # How long to wait for a step that an interrupted run left running.
@@ -40,12 +44,32 @@ class Context:
 
     lab: Lab
     profile: str | None = None
-    upgrade: bool = False
+    # What is free to move: "driver", environments by name, or EVERYTHING.
+    upgrade: frozenset[str] = frozenset()
     goal: Literal["apply", "rollback", "remove"] = "apply"
     resolver: Resolver = field(default_factory=Resolver)
+    solver: choosing.Solver = field(default_factory=choosing.Solver)
 
-    def settings(self, host: pyinfra.api.Host) -> Settings:
-        return host_settings(self.lab, host)
+    def __post_init__(self) -> None:
+        self.lock, folder = Lock(self.lab.folder), self.lab.bundle_folder
+        self.bundle = Bundle(folder) if (folder / "bundle.json").exists() else None
+
+    def check(self, hosts: Iterable[pyinfra.api.Host]) -> None:
+        """Raise what is wrong with the lab's files now, before any host has changed."""
+        named = {self.profile} if self.profile else set[str]()
+        for settings in (host_settings(self.lab, host) for host in hosts):
+            self.lab.hooks(settings)
+            self.lab.network(settings)
+            self.lab.wishes(Profile(), settings)
+            named.update(filter(None, [self.profile or settings.profile]))
+            for card in settings.gpus:
+                self.lab.catalog.card(card)
+        for name in named:
+            for role in self.lab.profile(name).roles:
+                roles.load(role, self.lab.folder)
+        if self.upgrade - {EVERYTHING, "driver"}:
+            named.update(name for folder in self.lab.profile_folders for name in profiles.available(folder))
+            choosing.check_scopes(self.upgrade, {env for name in named for env in self.lab.profile(name).environments})
 
 
 def host_settings(lab: Lab, host: pyinfra.api.Host) -> Settings:
@@ -61,8 +85,8 @@ def plan(context: Context, connection: Connection, progress: Callable[[str], Non
 class _Planner:
     def __init__(self, context: Context, connection: Connection, progress: Callable[[str], None]) -> None:
         self.context, self.lab, self.connection, self.progress = context, context.lab, connection, progress
-        self.settings = context.settings(connection.host)
-        connection.network = self.lab.network(self.settings)
+        self.settings = host_settings(self.lab, connection.host)
+        connection.network, connection.bundle = self.lab.network(self.settings), context.bundle
         self.host = _when_idle(connection, self.settings, progress)
         self.preflight = roles.load("preflight", self.lab.folder)
         self.preflight.system(self.host, self.lab.catalog)
@@ -71,20 +95,27 @@ class _Planner:
     def apply(self) -> Plan:
         lab, host, settings = self.lab, self.host, self.settings
         pci_ids = self.preflight.cards(host, [lab.catalog.card(text).pci_id for text in settings.gpus])
-        profile = lab.profile(self.context.profile or settings.profile or lab.default_profile(pci_ids))
-        profile = lab.wishes(profile, settings)
-        gpus = cards.select(pci_ids, profile, lab.catalog)
-        question = machine(host, gpus, lab.catalog, settings.sources, upgrade=self.context.upgrade)
+        name = self.context.profile or settings.profile or lab.default_profile(pci_ids)
+        profile, upgrade, solver = lab.wishes(lab.profile(name), settings), self.context.upgrade, self.context.solver
+        question = machine(host, cards.select(pci_ids, profile, lab.catalog), lab.catalog, settings.sources)
+        question = replace(question, previous=choosing.kept(question.previous, upgrade))
         if host.outer_driver:
             # A GPU container or WSL2 never gets a driver.
             profile = msgspec.structs.replace(profile, driver="none")
+        chosen = settings.sources, settings.packages, settings.requirements, settings.jupyter
+        traits = chosen, host.avx, host.has_desktop, host.has_switches, host.secure_boot, host.outer_driver
+        kind = choosing.kind_of(Path(name).stem, solver(question, profile), traits)
+        if entry := self.context.lock.entries.get(kind):
+            question = choosing.locked(entry, question, profile, upgrade, solver)
 
-        def attempt(stack: Stack) -> Plan:
-            return self._converge(
-                self._target(stack, roles=profile.roles, upgrade=self.context.upgrade, driver_wish=profile.driver)
+        def attempt(question: Machine) -> Plan:
+            stack, exactly = solver(question, profile), entry and entry.generation
+            target = self._target(
+                stack, roles=profile.roles, upgrade=upgrade, driver_wish=profile.driver, exactly=exactly
             )
+            return replace(self._converge(target), lock_as=(kind, digest(profile)))
 
-        return _by_any_route(question, profile, attempt, self.progress)
+        return _by_any_route(question, attempt, self.progress)
 
     def rollback(self) -> Plan:
         if not (earlier := self.host.record.rollback_goal):
@@ -119,6 +150,9 @@ class _Planner:
         finally:
             target.packages.close()
         steps += cleanup.unlink(target, keep=[environment.name for environment in target.stack.environments])
+        for file in (file for step in steps for file in step.downloads if file.sha256):
+            if self.context.bundle and not self.context.bundle.filling:
+                self.context.bundle.has(file)
         self.preflight.space(self.host, steps, self.settings.tmp)
         stale = cleanup.stale_prefixes(self.host.record.finished(target.generation, None))
         return self._seen_to(Plan(target, modules, steps), stale)
@@ -140,20 +174,12 @@ class _Planner:
         self.preflight.privileges(self.connection)
 
 
-def _by_any_route(
-    question: Machine, profile: Profile, attempt: Callable[[Stack], Plan], progress: Callable[[str], None]
-) -> Plan:
+def _by_any_route(question: Machine, attempt: Callable[[Machine], Plan], progress: Callable[[str], None]) -> Plan:
     """The catalog proposes and the host confirms. What the host rules out, the solver must do without."""
     ends: list[DeadEnd] = []
     while len(ends) < MAX_ROUTES:
         try:
-            stack = solve(replace(question, dead_ends=tuple(end.layer for end in ends)), profile)
-        except Refusal:
-            if not ends:
-                raise
-            break
-        try:
-            return attempt(stack)
+            return attempt(replace(question, dead_ends=tuple(end.layer for end in ends)))
         except DeadEnd as end:
             ends.append(end)
             # A host that has this route's driver is repaired or refused, never moved to another.
@@ -165,6 +191,9 @@ def _by_any_route(
             ):
                 break
             progress(f"{end} Looking for another route.")
+        except Refusal as refusal:
+            # Why the first routes failed says more than that no other is left.
+            raise Refusal(*(problem for each in (*ends, refusal) for problem in each.problems)) from None
     raise Refusal(*dict.fromkeys(problem for end in ends for problem in end.problems))
 
 

@@ -8,7 +8,7 @@ import msgspec
 from gpurig.errors import Problem
 from gpurig.record import Check
 from gpurig.stack import Stack
-from gpurig.text import columns, problem_lines
+from gpurig.text import columns, printable, problem_lines
 
 Status = Literal["proven", "rehearsed", "ok", "pending", "failed", "unreachable"]
 
@@ -28,6 +28,12 @@ class Report(msgspec.Struct):
     found: list[tuple[str, str, str]] = []
     # The changes are only planned.
     dry: bool = False
+    # When the checks last held, whether or not they still vouch for the host.
+    last_proof: str | None = None
+    # The driver's fault reports since then. None where they could not be read.
+    xids: list[str] | None = None
+    # The drivers and frameworks that are the last for their card.
+    last_of: list[str] = []
 
     def stop(self, problems: Iterable[Problem]) -> None:
         self.problems += problems
@@ -43,16 +49,29 @@ def exit_code(reports: Iterable[Report]) -> int:
 
 
 def closing_lines(reports: Sequence[Report], *, read_only: bool = False) -> Iterator[str]:
+    """Hosts that ended alike share one entry, which shows the oldest proof among them."""
+    alike: dict[object, list[Report]] = {}
     for report in reports:
+        results = [(check.scope, check.name, check.result) for check in report.checks]
+        facts = report.status, len(report.changes), report.problems, report.found, report.xids, report.activate
+        alike.setdefault(msgspec.json.encode((facts, results, report.stack and report.stack.gpus)), []).append(report)
+    for group in alike.values():
+        report = min(group, key=lambda each: each.proven_at or "")
         changes = f", {len(report.changes) or 'no'} {'change' if len(report.changes) == 1 else 'changes'}"
         summary = "" if read_only else changes + (" to make" if report.dry else "")
+        names = printable(", ".join(each.name for each in group))
         yield ""
-        yield f"{report.name}: {report.status}{f' at {report.proven_at}' if report.proven_at else ''}{summary}"
-        yield from (f"  {line}" for line in columns(report.found))
-        if report.found and not report.problems:
-            yield "  Nothing is wrong that a look can show. `gpurig verify` also runs kernels on the cards."
-        rows = [[check.scope, check.name, check.result, check.detail[:100]] for check in report.checks]
-        yield from (f"  {line}" for line in columns(rows))
-        yield from (f"  {line}" for line in problem_lines(report.problems))
-        uses = [[f"to use {name}:", command] for name, command in report.activate.items()]
-        yield from (f"  {line}" for line in columns(uses))
+        yield f"{names}: {report.status}{f' at {report.proven_at}' if report.proven_at else ''}{summary}"
+        yield from (f"  {line}" for line in _details(report, shared=len(group) > 1))
+
+
+def _details(report: Report, *, shared: bool) -> Iterator[str]:
+    yield from columns(report.found)
+    if report.found and not report.problems:
+        yield "Nothing is wrong that a look can show. `gpurig verify` also runs kernels on the cards."
+    yield from columns([[c.scope, c.name, c.result, "" if shared else c.detail[:100]] for c in report.checks])
+    yield from (f"new fault: {line}" for line in report.xids or ())
+    if report.xids is None and report.status == "proven" and report.stack:
+        yield "Xid errors were not looked for: this user cannot read the kernel's log."
+    yield from problem_lines(report.problems)
+    yield from columns([[f"to use {name}:", command] for name, command in report.activate.items()])

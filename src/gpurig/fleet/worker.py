@@ -9,10 +9,12 @@ from pyinfra.api.exceptions import NestedOperationError
 
 from gpurig import record, survey
 from gpurig.errors import Problem, Refusal
+from gpurig.fleet import lanes
 from gpurig.fleet.report import Report
 from gpurig.lab import Settings
 from gpurig.steps import Step, Target, jobs, script
 from gpurig.steps.connection import Connection
+from gpurig.steps.feed import feed
 
 
 def look(connection: Connection, settings: Settings) -> survey.Host:
@@ -39,10 +41,13 @@ class Worker:
 
     def perform(self, step: Step) -> str:
         """Returns a shell step's last line."""
-        self.announce(step.name)
+        is_aside = step.lane in lanes.ASIDE
+        (self.progress if is_aside else self.announce)(step.name)
+        feed(self.connection, step.downloads, self.settings.cache, self.settings.tmp, to_apt=not is_aside)
+        if is_aside:
+            return self.jobs.run(step.name, step.arguments["commands"])
         job = jobs.Job(step.name, self.jobs)
-        if not (bound := {"run": job} if step.operation is jobs.job else {}):
-            self.jobs.renew_lease()
+        bound = {"run": job} if step.operation is jobs.job else {}
         try:
             step.operation(name=step.name, **self.connection.as_root, **step.arguments, **bound)
         except NestedOperationError:

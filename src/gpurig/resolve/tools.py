@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import Any
 from urllib.parse import unquote, urlsplit
 from urllib.request import Request, urlopen
 
@@ -56,6 +57,11 @@ def _context(authorities: str) -> ssl.SSLContext:
     return context
 
 
+def opened(url: str, network: Network, method: str = "GET") -> Any:
+    request = Request(url, method=method, headers={"User-Agent": "gpurig"})
+    return urlopen(request, timeout=60, context=_context(network.authorities))
+
+
 def unresolvable(what: str, output: str) -> Refusal:
     return Refusal(
         Problem(
@@ -71,18 +77,17 @@ def download(url: str, sha256: str | None = None, size: int | None = None, netwo
     """Where the index gives no hash, the file is read once here, and hosts must then get the same bytes."""
     # A mirrored index may still link to upstream.
     url = mirrored(url, network.mirrors)
-    address, context = urlsplit(url), _context(network.authorities)
+    address = urlsplit(url)
     try:
         if not sha256:
             hashed, size = hashlib.sha256(), 0
-            with urlopen(url, timeout=60, context=context) as response:
+            with opened(url, network) as response:
                 while block := response.read(1 << 20):
                     hashed.update(block)
                     size += len(block)
             sha256 = hashed.hexdigest()
         elif size is None:
-            head = Request(url, method="HEAD", headers={"User-Agent": "gpurig"})
-            with urlopen(head, timeout=60, context=context) as response:
+            with opened(url, network, "HEAD") as response:
                 size = int(response.headers.get("Content-Length", 0))
     except (OSError, ValueError) as error:
         raise unresolvable(printable(url), str(error)) from None

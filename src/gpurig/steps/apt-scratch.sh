@@ -1,12 +1,11 @@
 # shellcheck shell=sh
-# Usage: apt-scratch.sh open TMP | add SCRATCH PATH | update SCRATCH | install|download SCRATCH NAME... | close SCRATCH
+# Usage: apt-scratch.sh open TMP | add SCRATCH PATH | install|download SCRATCH NAME... | update|lists|suites|close SCRATCH
 # Asks apt what it would do, with sources, lists and caches of its own. Nothing outside SCRATCH changes.
 export LC_ALL=C PATH=/usr/sbin:/usr/bin:/sbin:/bin
 verb=$1 scratch=$2
 shift 2
 
 ask() { apt-get -c "$scratch/apt.conf" "$@"; }
-update() { ask update -qq 2>&1 | tr -c '\n -~' '?'; }
 
 case $verb in
 open)
@@ -34,9 +33,8 @@ END
         echo "@@ file $file"
         base64 "$file"
     done
-    echo '@@ complaints'
-    update
-    echo '@@ suites'
+    ;;
+suites)
     # shellcheck disable=SC2016
     ask indextargets --format '$(ORIGIN)|$(REPO_URI)|$(RELEASE)' 'Created-By: Packages' || true
     ;;
@@ -48,7 +46,8 @@ add)
     *) cat >"$scratch/preferences/${1##*/}" ;;
     esac
     ;;
-update) update ;;
+update) ask update -qq 2>&1 | tr -c '\n -~' '?' ;;
+lists) ask update --print-uris ;;
 install)
     set -- --purge --yes --allow-change-held-packages --allow-downgrades --ignore-hold -- "$@"
     ask install --simulate "$@"

@@ -2,8 +2,9 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from urllib.parse import unquote
 
 from gpurig.catalog.records import Modules
@@ -11,6 +12,7 @@ from gpurig.errors import Problem, Refusal
 from gpurig.record import Download
 from gpurig.scripts import Command, script, sections
 from gpurig.steps import apt_sources
+from gpurig.steps.feed import feed
 from gpurig.steps.packages import Packages, Repository, Transaction
 from gpurig.steps.step import Step, Steps, shell
 from gpurig.survey import Package
@@ -21,7 +23,7 @@ NVIDIA_KEY = "/usr/share/keyrings/gpurig-nvidia.asc"
 NVIDIA_SOURCE = "/etc/apt/sources.list.d/gpurig-nvidia.list"
 BRANCH_PIN = "/etc/apt/preferences.d/gpurig-driver"
 _UNITS = {"B": 1, "kB": 10**3, "MB": 10**6, "GB": 10**9}
-_REFRESH = shell("refresh apt's lists", script(__file__, "apt.sh", "update"))
+_REFRESH = "refresh apt's lists"
 
 
 class Apt(Packages):
@@ -123,12 +125,29 @@ class Apt(Packages):
             self._queue(shell(name, script(__file__, "write.sh", path, mode, "owned", stdin=content)))
 
     def _refresh(self) -> None:
-        self._complaints = self._attempt("update")[1].splitlines()
-        self._queue(_REFRESH)
+        scratch, cache = self._open(), self._settings.cache
+        if lists := list(self._bundled_lists()):
+            feed(self._connection, lists, scratch, self._settings.tmp)
+            now = _update_from(lists, scratch, scratch, "-c", f"{scratch}/apt.conf")
+            later = shell(_REFRESH, _update_from(lists, cache, "."), downloads=lists)
+        else:
+            now = script(__file__, "apt-scratch.sh", "update", scratch)
+            later = shell(_REFRESH, script(__file__, "apt.sh", "update"))
+        self._complaints = self._connection.attempt(now, root=True)[1].splitlines()
+        self._preparation = [*(step for step in self._preparation if step.name != _REFRESH), later]
+
+    def _bundled_lists(self) -> Iterator[Download]:
+        if not (bundle := self._connection.bundle):
+            return
+        # The bundle keeps no password, and so no source that has one.
+        wanted = r"^'(https?://[^@\s]+/)(InRelease|Packages)(?:\.\w+)?' "
+        for folder, name in re.findall(wanted, self._attempt("lists")[1], re.MULTILINE):
+            choices = ["InRelease"] if name == "InRelease" else ["Packages.xz", "Packages.gz", "Packages"]
+            pages = (bundle.page(folder + choice, self._connection.network) for choice in choices)
+            yield from islice(filter(None, pages), 1)
 
     def _queue(self, step: Step) -> None:
-        waiting = [*self._preparation, step]
-        self._preparation = [each for each in waiting if each is not _REFRESH] + [_REFRESH] * (_REFRESH in waiting)
+        self._preparation = sorted([*self._preparation, step], key=lambda each: each.name == _REFRESH)
 
     def _attempt(self, verb: str, *arguments: str) -> tuple[bool, str]:
         return self._connection.attempt(script(__file__, "apt-scratch.sh", verb, self._open(), *arguments), root=True)
@@ -154,7 +173,8 @@ class Apt(Packages):
         found = sections(
             self._connection.run(script(__file__, "apt-scratch.sh", "open", self._settings.tmp), root=True)
         )
-        self._scratch, self._complaints = found["scratch"][0], found["complaints"]
+        self._scratch = found["scratch"][0]
+        self._refresh()
         self._sources = {
             name.removeprefix("file "): base64.b64decode("".join(lines)).decode(errors="replace")
             for name, lines in found.items()
@@ -164,14 +184,19 @@ class Apt(Packages):
         if unfinished := self._host.half_done:
             mend = script(__file__, "apt.sh", "finish")
             self._queue(shell(f"finish what dpkg left half-done: {' '.join(unfinished)}", mend))
-        self._queue(_REFRESH)
+        suites = self._attempt("suites")[1].splitlines()
         origin, components = self._system.id.partition("-")[0].title(), self._system.components
-        own = [line.split("|")[1:] for line in found["suites"] if line.startswith(f"{origin}|")]
+        own = [line.split("|")[1:] for line in suites if line.startswith(f"{origin}|")]
         wanted = apt_sources.additions(self._sources, {apt_sources.suite_key(*suite) for suite in own}, components)
         if wanted != self._sources.get(apt_sources.OWN_FILE, "").lstrip():
             self._add(f"enable {origin}'s {listed(components)}", apt_sources.OWN_FILE, wanted or "\n")
             self._refresh()
         return self._scratch
+
+
+def _update_from(lists: Sequence[Download], folder: str, work: str, *options: str) -> Command:
+    table = "".join(f"{page.url} {folder}/{page.sha256}/{page.name}\n" for page in lists)
+    return script(__file__, "apt-offline.sh", work, *options, stdin=table)
 
 
 def _downloads(output: str) -> tuple[Download, ...]:

@@ -3,13 +3,16 @@
 import shlex
 import sys
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from paramiko import SSHException
 from pyinfra.api import Host, StringCommand
 from pyinfra.api.arguments import CONNECTOR_ARGUMENT_KEYS, pop_global_arguments
 
+from gpurig.bundle import Bundle
 from gpurig.errors import Problem, Refusal
 from gpurig.network import Network
 from gpurig.scripts import Command
@@ -23,6 +26,9 @@ class Connection:
     can_be_root: bool = False
     # Applies to the scripts that run as root. The others must see the host as its users do.
     network: Network = field(default_factory=Network)
+    bundle: Bundle | None = None
+    # There is one SFTP channel.
+    uploading: Lock = field(default_factory=Lock)
 
     @property
     def trust(self) -> str:
@@ -34,15 +40,15 @@ class Connection:
     @property
     def as_root(self) -> dict[str, Any]:
         """pyinfra's arguments for that. An inventory that chose doas or su keeps its choice."""
-        chosen = self._arguments()
+        chosen = self._arguments
         return {} if self.is_root or chosen.get("_doas") or chosen.get("_su_user") else {"_sudo": True}
 
     @property
     def has_sudo_password(self) -> bool:
-        return bool(self._arguments().get("_sudo_password")) or sys.stdin.isatty()
+        return bool(self._arguments.get("_sudo_password")) or sys.stdin.isatty()
 
     def attempt(self, command: Command, *, root: bool = False, timeout: int = 900) -> tuple[bool, str]:
-        arguments = self._arguments() | (self.as_root if root else {})
+        arguments = self._arguments | (self.as_root if root else {})
         exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in self.network.variables().items())
         text = (exports + self.trust if root else "") + command.inline()
         # Through standard input, the script's size is unlimited and its text shows in no process list.
@@ -67,6 +73,7 @@ class Connection:
             )
         return output
 
+    @cached_property
     def _arguments(self) -> dict[str, Any]:
         given: dict[str, Any] = dict(pop_global_arguments(self.host.state, self.host, {})[0])
         return {key: given[key] for key in CONNECTOR_ARGUMENT_KEYS if key in given}

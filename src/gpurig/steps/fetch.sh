@@ -23,6 +23,7 @@ fetch() {
         [ "$try" = 1 ] || rm -f "$file.part"
     done
     echo "Could not get $2 with SHA-256 $1 from $3" >&2
+    echo 'If it has left its archive, lock again with --upgrade.' >&2
     return 1
 }
 

@@ -23,7 +23,7 @@ def conda_files(target: Target, specs: Sequence[str]) -> tuple[Download, ...]:
     return target.pinned(request, lambda: conda.resolve(specs, target.glibc, target.network))
 
 
-def wheel_files(target: Target, request: wheels.Request) -> tuple[Download, ...]:
+def wheel_files(target: Target, request: wheels.Request, scope: str = "") -> tuple[Download, ...]:
     mirrored = target.settings.mirrored
     request = replace(
         request,
@@ -31,20 +31,34 @@ def wheel_files(target: Target, request: wheels.Request) -> tuple[Download, ...]
         constraints=tuple(map(mirrored, request.constraints)),
         indexes={name: mirrored(url) for name, url in request.indexes.items()},
     )
-    return target.pinned(_at_mirror(target, "pypi", request), lambda: wheels.resolve(request, target.network))
+    return target.pinned(_at_mirror(target, "pypi", request), lambda: wheels.resolve(request, target.network), scope)
 
 
 def install_conda(prefix: Prefix, folder: str | None = None) -> Installer:
     """Install the prefix's files as a conda environment, in the prefix itself or in `folder`."""
-    # Version 1 is one static program; 2 needs libraries.
-    files = [file for file in conda_files(prefix.target, ["micromamba=1"]) if file.name.startswith("micromamba")]
-    micromamba = yield from _tool(prefix.target, "micromamba", files)
+    micromamba = yield from _tool(prefix.target, "micromamba", _micromamba_files(prefix.target))
     return script(__file__, "conda.sh", micromamba, folder or prefix.path, *prefix.cached)
 
 
 def uv(target: Target) -> Generator[Step, None, str]:
-    files = wheel_files(target, wheels.Request(("uv>=0.9,<0.14",), "3.12", "2.17"))
-    return (yield from _tool(target, "uv", files))
+    return (yield from _tool(target, "uv", _uv_files(target)))
+
+
+def pin(target: Target) -> None:
+    """Even where all is built, as the lock must also serve a host that has nothing yet."""
+    if target.stack.environments:
+        _uv_files(target)
+    if any(layer.via == "conda-forge" and layer.kind != "cudnn" for layer in target.stack.layers()):
+        _micromamba_files(target)
+
+
+def _uv_files(target: Target) -> Sequence[Download]:
+    return wheel_files(target, wheels.Request(("uv>=0.9,<0.14",), "3.12", "2.17"))
+
+
+def _micromamba_files(target: Target) -> Sequence[Download]:
+    # Version 1 is one static program; 2 needs libraries.
+    return [file for file in conda_files(target, ["micromamba=1"]) if file.name.startswith("micromamba")]
 
 
 def _at_mirror(target: Target, source: Mirrored, request: object) -> object:

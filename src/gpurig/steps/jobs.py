@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
+import gevent
 from pyinfra.api import FunctionCommand, Host, State, operation
 
 from gpurig.errors import Problem, Refusal
@@ -17,6 +18,7 @@ from gpurig.text import printable
 
 # A job reports every 20 seconds, so this much silence means a lost link.
 POLL_TIMEOUT = 120
+RUN_ID = time.strftime("%Y%m%d-%H%M%S-") + secrets.token_hex(3)
 ANOTHER_RUN = Problem(
     "another-run", "Another gpurig run is at work on this host.", "Run again when it has ended.", certain=False
 )
@@ -29,15 +31,16 @@ class Jobs:
     connection: Connection
     tmp: str
     progress: Callable[[str], None]
-    run_id: str = field(default_factory=lambda: time.strftime("%Y%m%d-%H%M%S-") + secrets.token_hex(2))
     count: int = 0
 
     @contextmanager
     def lease(self) -> Iterator[None]:
         self.take_lease()
+        keeper = gevent.spawn(self._keep_lease)
         try:
             yield
         finally:
+            keeper.kill()
             # Ending the connection frees it too.
             with suppress(Refusal):
                 self._lease("free")
@@ -46,12 +49,15 @@ class Jobs:
         if not self._lease("take"):
             raise Refusal(ANOTHER_RUN)
 
-    def renew_lease(self) -> None:
-        if not self._lease("renew"):
-            raise Refusal(ANOTHER_RUN)
+    def _keep_lease(self) -> None:
+        while True:
+            gevent.sleep(45)
+            # A lost link or lease is the next job's to report.
+            with suppress(Exception):
+                self._lease("renew")
 
     def _lease(self, verb: str) -> bool:
-        command = script(__file__, "lease.sh", verb, self.run_id)
+        command = script(__file__, "lease.sh", verb, RUN_ID)
         return "taken" in sections(self.connection.run(command, root=True, timeout=POLL_TIMEOUT))
 
     def run(self, name: str, commands: Sequence[Command]) -> str:
@@ -65,7 +71,7 @@ class Jobs:
         )
         started = time.monotonic()
         while True:
-            poll = script(__file__, "job.sh", self.run_id, job_id, self.tmp, stdin=text)
+            poll = script(__file__, "job.sh", RUN_ID, job_id, self.tmp, stdin=text)
             report = sections(self.connection.run(poll, root=True, timeout=POLL_TIMEOUT))
             output, text = [line for line in report.get("output", []) if not line.startswith("$ ")], ""
             if "status" in report:
@@ -79,7 +85,7 @@ class Jobs:
                 Problem(
                     "step-failed",
                     f"The step '{name}' failed (exit status {' '.join(report['status']) or 'lost'}).",
-                    f"Mend that and run again. The full log is /var/log/gpurig/{self.run_id}/{job_id}.log on the host.",
+                    f"Mend that and run again. The full log is /var/log/gpurig/{RUN_ID}/{job_id}.log on the host.",
                     evidence=tuple(printable(line)[:400] for line in (*report.get("command", []), *output)),
                 )
             )

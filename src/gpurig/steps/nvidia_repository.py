@@ -25,7 +25,10 @@ _PRIMARY_KEY = 6
 def fetch(system: System, settings: Settings, connection: Connection) -> Repository:
     url = settings.mirrored(f"{REPOSITORIES}/{system.nvidia_repository}/x86_64")
     address = f"{url}/{system.nvidia_key}"
-    succeeded, output = connection.attempt(script(__file__, "read-url.sh", stdin=address), root=True)
+    if connection.bundle and (page := connection.bundle.page(address, connection.network)):
+        succeeded, output = True, connection.bundle.path(page).read_text(errors="replace")
+    else:
+        succeeded, output = connection.attempt(script(__file__, "read-url.sh", stdin=address), root=True)
     if not succeeded:
         fix = "Give the host a way there (the settings `proxy` and `mirrors`), or leave nvidia out of `sources`."
         evidence = tuple(printable(output).splitlines()[-3:])

@@ -1,20 +1,23 @@
 """Roles are loaded by name: the shipped ones, then those in the lab's roles/ folder."""
 
 import sys
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 from gpurig.errors import InputError
 
-# In order. Each has `steps(target)`, `checks(target, skip_device)`, or both.
-SHIPPED = ("base", "driver", "gcc", "cuda", "cudnn", "python", "frameworks", "users", "smoke")
+# In order: what later folders are built with comes before the driver, so that they need not wait for it.
+# Each has `steps(target)`, `checks(target, skip_device)`, or both.
+SHIPPED = ("base", "gcc", "python", "driver", "cuda", "cudnn", "frameworks", "users", "smoke")
 
 _PACKAGE = "gpurig_roles"
 _IN_WHEEL = Path(__file__).parents[1] / "roles"
 _IN_CHECKOUT = Path(__file__).parents[3] / "roles"
 
 
+@cache
 def load(name: str, lab: Path = Path()) -> ModuleType:
     package = sys.modules.setdefault(_PACKAGE, ModuleType(_PACKAGE))
     package.__path__ = [str(_IN_WHEEL if _IN_WHEEL.is_dir() else _IN_CHECKOUT), str(lab.resolve() / "roles")]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from gpurig.errors import Problem, Refusal
 from gpurig.record import Download, Made
@@ -13,6 +13,8 @@ from gpurig.steps import jobs
 # In `disturbs`: the cards themselves. In `after_checks`: every scope.
 CARDS = "cards"
 EVERYTHING = "*"
+# Lanes run side by side. A step in "main" waits for every step before it.
+Lane = Literal["main", "driver", "download", "build"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Step:
     disturbs: Sequence[str] = ()
     # Noted in the record, as only such things are ever removed.
     creates: Sequence[Made] = ()
+    lane: Lane = "main"
 
 
 class DeadEnd(Refusal):

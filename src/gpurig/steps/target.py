@@ -1,16 +1,18 @@
 """What a role works with: the host as it is, the stack as it should be, and the common kinds of step."""
 
-import re
 import shlex
 import string
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
+import jinja2
+
 from gpurig.catalog import Catalog
 from gpurig.catalog.records import System
-from gpurig.errors import Problem, Refusal
+from gpurig.errors import Problem
 from gpurig.lab import Settings
 from gpurig.network import Network
 from gpurig.record import Download, Generation, digest
@@ -19,7 +21,7 @@ from gpurig.scripts import Command, script
 from gpurig.stack import Stack
 from gpurig.steps.connection import Connection
 from gpurig.steps.packages import Packages
-from gpurig.steps.step import Steps, shell
+from gpurig.steps.step import EVERYTHING, Steps, shell
 from gpurig.survey import Host
 from gpurig.text import size
 
@@ -36,7 +38,8 @@ class Target:
     connection: Connection
     resolver: Resolver
     packages: Packages
-    upgrade: bool = False
+    # What is free to move: "driver", environments by name, or EVERYTHING.
+    upgrade: frozenset[str] = frozenset()
     driver_wish: str = "auto"
     roles: tuple[str, ...] = ()
     # The generation to reproduce, down to its files and the driver's package versions.
@@ -73,12 +76,17 @@ class Target:
     def place(self, kind: str, environment: str, path: str) -> None:
         self.paths[f"{kind}:{environment}" if environment else kind] = path
 
-    def pinned(self, request: object, resolve: Callable[[], Sequence[Download]]) -> tuple[Download, ...]:
-        """The files that this host got for the request before; resolved afresh at first and on --upgrade."""
-        key, record = digest(request), self.host.record
-        known = [self.exactly] if self.upgrade else [self.exactly, record.unfinished, record.current]
-        had = next((each.pins[key] for each in known if each and key in each.pins), None)
-        self.pins[key] = had or self.resolver.once(key, resolve)
+    def upgrades(self, scope: str) -> bool:
+        return bool(self.upgrade & {scope, EVERYTHING})
+
+    def pinned(
+        self, request: object, resolve: Callable[[], Sequence[Download]], scope: str = ""
+    ) -> tuple[Download, ...]:
+        """The files that the lock or this host has for the request; resolved afresh at first and on --upgrade."""
+        key, record = digest(request, scope) if scope else digest(request), self.host.record
+        known = [] if self.upgrades(scope) else [self.exactly, record.unfinished, record.current]
+        had = (each.pins.get(key) for each in known if each)
+        self.pins[key] = next(filter(None, had), ()) or self.resolver.once(digest(request), resolve)
         return self.pins[key]
 
     def prefix(self, folder: str, label: str, files: Sequence[Download], *built_on: object) -> "Prefix":
@@ -137,7 +145,11 @@ class Prefix:
         fetch = script(__file__, "fetch.sh", target.settings.cache, stdin=lines)
         if self.files:
             yield shell(
-                f"download {what} ({size(total)})", fetch, downloads=self.files, space={target.settings.cache: total}
+                f"download {what} ({size(total)})",
+                fetch,
+                downloads=self.files,
+                space={target.settings.cache: total},
+                lane="download",
             )
         lost = target.host.prefixes.get(self.path)
         yield shell(
@@ -147,28 +159,30 @@ class Prefix:
             script(__file__, "prefix.sh", "seal", self.path),
             space={target.settings.prefix: int(total * UNPACKED)},
             disturbs=[self.path] if lost else [],
+            lane="build",
             creates=[("prefix", self.path)],
         )
 
 
 def _fetch_line(file: Download, settings: Settings) -> str:
-    """An index chose these words, and root makes a path of them."""
-    if not re.fullmatch(r"\w+ \w[^\s/]*", f"{file.sha256} {file.name}") or not file.name.isprintable():
-        message = f"gpurig cannot download a file named {file.name!r} with the hash {file.sha256!r}."
-        raise Refusal(Problem("unresolvable", message, "Publish it under a plain name, without spaces."))
+    file.check_name()
     url = quote(settings.mirrored(file.url), safe=string.punctuation)
     return f"{file.sha256} {file.name} {url} {file.package or ''}\n"
 
 
 def render(beside: str, name: str, /, **values: object) -> str:
     """The Jinja template `name` beside a module. Its `quote` filter keeps a value text in a shell."""
-    import jinja2
+    return _template(Path(beside).with_name(name)).render(values)
 
+
+@cache
+def _template(path: Path) -> jinja2.Template:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(beside).parent),
+        loader=jinja2.FileSystemLoader(path.parent),
         undefined=jinja2.StrictUndefined,
+        autoescape=".html" in path.suffixes,
         keep_trailing_newline=True,
         trim_blocks=True,
     )
     templates.filters["quote"] = shlex.quote
-    return templates.get_template(name).render(values)
+    return templates.get_template(path.name)

@@ -65,6 +65,7 @@ def parse(output: str) -> Host:
         loaded_driver=_version_in(loaded) or _version_in(" ".join(lines("answering")) if answering else ""),
         loaded_modules=("open" if "Open Kernel" in loaded else "proprietary") if loaded else None,
         answering=frozenset(device.address for device in answering),
+        xids=tuple(lines("xids")) if "xids" in found else None,
         built_for=frozenset(re.findall(r"^/lib/modules/([^/]+)/", "\n".join(lines("built")), re.MULTILINE)),
         libcuda=_version_in(" ".join(path.rpartition(".so.")[2] for path in lines("libcuda"))),
         packages={package.name: package for package in packages},

@@ -90,6 +90,8 @@ class Host:
     loaded_modules: Modules | None = None
     # The addresses of the cards that nvidia-smi lists.
     answering: frozenset[str] = frozenset()
+    # The driver's latest fault reports. None where no driver is loaded, or the kernel's log cannot be read.
+    xids: tuple[str, ...] | None = None
     # The kernels for which an NVIDIA module is on disk.
     built_for: frozenset[str] = frozenset()
     libcuda: str | None = None

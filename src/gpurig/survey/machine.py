@@ -8,9 +8,7 @@ from gpurig.solver import Machine
 from gpurig.survey.host import Host
 
 
-def machine(
-    host: Host, cards: Sequence[Gpu], catalog: Catalog, sources: tuple[Source, ...], *, upgrade: bool = False
-) -> Machine:
+def machine(host: Host, cards: Sequence[Gpu], catalog: Catalog, sources: tuple[Source, ...]) -> Machine:
     latest = host.record.latest
     addresses = {device.address for device in host.cards if device.pci_id in {card.pci_id for card in cards}}
     return Machine(
@@ -23,7 +21,7 @@ def machine(
         sources,
         installed=(*_foreign_driver(host), *_foreign_toolkits(host)),
         driver_works=bool(addresses) and addresses <= host.answering,
-        previous=latest.stack if latest and not upgrade else None,
+        previous=latest.stack if latest else None,
     )
 
 

@@ -66,6 +66,11 @@ survey() {
     echo '@@ answering'
     [ -e /proc/driver/nvidia ] || [ -e /dev/dxg ] &&
         timeout 30 nvidia-smi --query-gpu=pci.bus_id,pci.device_id,driver_version --format=csv,noheader
+    if [ -e /proc/driver/nvidia ]; then
+        # Where gpurig has been root, it may ask sudo, though never for a password.
+        log=$(dmesg || journalctl -kq | grep . || { [ -e "$state/record.json" ] && sudo -n dmesg; }) &&
+            echo '@@ xids' && echo "$log" | grep -a 'NVRM: Xid' | tail -n 20
+    fi
     echo '@@ built'
     for module in /lib/modules/*/updates/dkms/nvidia*.ko* /lib/modules/*/extra/nvidia.ko* \
         /lib/modules/*/weak-updates/nvidia.ko* /lib/modules/*/kernel/nvidia*/nvidia.ko* \

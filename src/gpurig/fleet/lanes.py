@@ -1,0 +1,42 @@
+"""Run one host's steps side by side: files download and unpack while the driver builds."""
+
+from collections.abc import Callable, Sequence
+
+import gevent
+from gevent.event import Event
+
+from gpurig.steps import Step
+from gpurig.steps.step import Lane
+
+# A step waits for the earlier steps of these lanes.
+WAITS_FOR: dict[Lane, set[Lane]] = {
+    "main": {"main", "driver", "download", "build"},
+    "driver": {"main", "driver"},
+    "download": {"main", "download"},
+    "build": {"main", "download", "build"},
+}
+ASIDE: tuple[Lane, ...] = ("download", "build")
+
+
+def run(steps: Sequence[Step], perform: Callable[[Step], None]) -> None:
+    """After a failure nothing new starts. It is raised once the steps under way have ended."""
+    ended, failures = [Event() for _ in steps], list[Exception]()
+
+    def work(*lanes: Lane) -> None:
+        for index, step in enumerate(steps):
+            if step.lane not in lanes:
+                continue
+            gevent.wait([ended[i] for i in range(index) if steps[i].lane in WAITS_FOR[step.lane]])
+            try:
+                if not failures:
+                    perform(step)
+            except Exception as error:
+                failures.append(error)
+            ended[index].set()
+
+    aside = [gevent.spawn(work, lane) for lane in ASIDE]
+    # pyinfra's operations need this greenlet's context, and cannot run two at a time.
+    work("main", "driver")
+    gevent.joinall(aside)
+    if failures:
+        raise failures[0]

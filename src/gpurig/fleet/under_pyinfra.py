@@ -1,0 +1,76 @@
+"""The deploy as pyinfra's own command line runs it."""
+
+import atexit
+import os
+import signal
+import sys
+from collections.abc import Callable, Generator
+from functools import cache
+
+import click
+import pyinfra
+from pyinfra.api import FunctionCommand, Host, State, operation
+from pyinfra.api.exceptions import DeployError
+from pyinfra.context import ctx_host, ctx_state
+
+from gpurig.errors import InputError, Problem
+from gpurig.fleet import ssh
+from gpurig.fleet.deploy import Deployment
+from gpurig.fleet.planning import Context
+from gpurig.fleet.report import Report, closing_lines
+from gpurig.lab import Lab
+
+UNFINISHED = Problem("unfinished", "The run ended before this host did.", "Run again; the next run carries on.")
+
+
+def provision(profile: str | None) -> None:
+    host, deployment = ctx_host.get(), _deployment(ctx_state.get())
+    ssh.tune(host)
+    try:
+        context = _context(profile)
+        execution = deployment.prepare(host, context)
+    except InputError as error:
+        raise DeployError(str(error)) from None
+    if execution:
+        converge(name="Provision and prove", work=lambda: deployment.carry_out(host, execution, context))
+
+
+@operation(is_idempotent=False, _set_in_op=False)
+def converge(work: Callable[[], Report]) -> Generator[FunctionCommand, None, None]:
+    """Run a host's steps as nested operations, so that it goes at its own pace.
+
+    + work: carries out the host's plan
+    """
+
+    def run(state: State, host: Host) -> bool:
+        return not work().problems
+
+    yield FunctionCommand(run, (), {})
+
+
+@cache
+def _context(profile: str | None) -> Context:
+    return Context(Lab(), profile)
+
+
+@cache
+def _deployment(state: State) -> Deployment:
+    # pyinfra does not tell a deploy whether it is dry.
+    deployment = Deployment(state, dry="--dry" in sys.argv)
+
+    @atexit.register
+    def close() -> None:
+        if any(report.stack or report.problems for report in deployment.reports.values()):
+            click.echo("\n".join(closing_lines(deployment.results())), err=True)
+
+    def interrupt(*_: object) -> None:
+        """pyinfra's own handler lets the hosts carry on, and then exits 0."""
+        for report in deployment.reports.values():
+            if report.status == "failed" and not report.problems:
+                report.stop([UNFINISHED])
+        close()
+        os._exit(128 + signal.SIGINT)
+
+    if pyinfra.is_cli:
+        signal.signal(signal.SIGINT, interrupt)
+    return deployment

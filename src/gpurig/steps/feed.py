@@ -1,0 +1,36 @@
+"""Hand a host its files from the bundle, over the SSH connection."""
+
+from collections.abc import Iterable
+
+from paramiko import SSHException
+
+from gpurig.errors import Problem, Refusal
+from gpurig.record import Download
+from gpurig.scripts import script, sections
+from gpurig.steps.connection import Connection
+
+
+def feed(connection: Connection, files: Iterable[Download], folder: str, tmp: str, *, to_apt: bool = False) -> None:
+    """Each lands at FOLDER/SHA256/NAME. What the bundle lacks is left for the host to download."""
+    bundle = connection.bundle
+    held = [file for file in dict.fromkeys(files) if bundle and file.sha256 and bundle.has(file)]
+    if not bundle or not held:
+        return
+
+    def ask(some: list[Download], *arguments: str) -> dict[str, list[str]]:
+        lines = "".join(f"{file.sha256} {file.name}\n" for file in some)
+        return sections(connection.run(script(__file__, "feed.sh", *arguments, stdin=lines), root=True))
+
+    lacks = ask(held, "lacks", folder)["lacks"]
+    if missing := list({file.sha256: file for file in held if file.sha256 in lacks}.values()):
+        [inbox] = sections(connection.run(script(__file__, "feed.sh", "open", tmp)))["inbox"]
+        for file in missing:
+            try:
+                with connection.uploading:
+                    connection.host.put_file(str(bundle.path(file)), f"{inbox}/{file.sha256}")
+            except (OSError, EOFError, SSHException) as error:
+                message = f"Could not upload {file.name} to {inbox}: {error}."
+                raise Refusal(Problem("step-failed", message, "Check the space there, and run again.")) from None
+        ask(missing, "take", folder, inbox)
+    if to_apt and (debs := [file for file in held if file.name.endswith(".deb")]):
+        ask(debs, "offer-to-apt", folder)

@@ -1,0 +1,2 @@
+site: east
+gpurig_prefix: /data/gpurig

@@ -1,0 +1,2 @@
+gpurig_profile: gt710
+tier: filed

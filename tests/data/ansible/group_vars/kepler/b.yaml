@@ -1,0 +1,2 @@
+gpurig_packages: [scipy]
+tier: later
