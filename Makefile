@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: test lint unit test-hosts test-slow test-vms demo sandbox-tools bench-plan bench-explain
+.PHONY: test lint unit test-hosts test-slow test-vms demo sandbox-tools bench-plan bench-explain bench-fleet
 
 test: lint unit test-hosts
 
@@ -28,6 +28,9 @@ bench-plan: .venv/ready
 
 bench-explain: .venv/ready
 	$(BIN)/python benchmarks/explain.py
+
+bench-fleet: sandbox-tools
+	$(BIN)/python benchmarks/fleet
 
 demo: sandbox-tools
 	PATH="$(BIN):$$PATH" sh tools/demo.sh

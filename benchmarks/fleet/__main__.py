@@ -1,0 +1,28 @@
+"""The fleet benchmarks, on sandbox hosts: sudo make bench-fleet
+
+Arguments choose among `first`, `converged` and `scale`. The last two start from the host that `first` leaves.
+"""
+
+import argparse
+import os
+import re
+import sys
+from pathlib import Path
+
+sys.path[:0] = [str(Path(__file__).parent), str(Path(__file__).parents[2] / "tests")]
+
+import converged
+import first_install
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("parts", nargs="*", default=["first", "converged", "scale"])
+parser.add_argument("--rounds", type=int, default=3)
+options = parser.parse_args()
+
+processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
+memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
+print(f"{os.cpu_count()} cores of {processor}, {memory:.0f} GB, running both ends. Medians of {options.rounds}.")
+if "first" in options.parts:
+    first_install.run(options.rounds)
+if {"converged", "scale"} & set(options.parts):
+    converged.run(options.rounds, options.parts)

@@ -1,0 +1,70 @@
+"""A first GT 710 install at 20 MB/s, beside its two legs: the driver alone, and the bytes alone."""
+
+import shutil
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+from labs import BIN, SandboxLab, output, unplug
+from timing import FOLDER, SNAPSHOT, measure
+
+from gpurig import sandbox
+
+STEP_TIMES = "sudo sh -c 'stat -c \"%W %Y %n\" /var/log/gpurig/*/*'"
+
+
+def run(rounds):
+    lab = _fetched()
+    driver, whole, megabytes = [], [], 0
+    for _ in range(rounds):
+        for profile, times in (("driver", driver), ("gt710", whole)):
+            host = _behind_the_uplink(lab)
+            try:
+                started = time.time()
+                times.append(measure([BIN / "gpurig", "apply", "inventory.py", "-y", "--profile", profile], FOLDER)[0])
+                megabytes = sum(map(int, output(host, "cat served").split())) / 1e6
+                print(f"{profile}: {times[-1]:.0f} s, {megabytes:.0f} MB")
+                for begun, ended, log in map(str.split, output(host, STEP_TIMES).splitlines()):
+                    print(
+                        f"  {int(begun) - started:4.0f} to {int(ended) - started:4.0f} s  {Path(log).stem}", flush=True
+                    )
+                if profile == "gt710" and not sandbox.has_snapshot(SNAPSHOT):
+                    output(host, "sudo rm -r /srv/bundle /etc/apt/apt.conf.d/uplink")
+                    host.snapshot(SNAPSHOT)
+            finally:
+                host.stop()
+    legs = statistics.median(driver), megabytes / 20
+    total = statistics.median(whole)
+    print(f"driver leg {legs[0]:.0f} s, download leg {legs[1]:.0f} s, install {total:.0f} s: {total / max(legs):.2f} x")
+
+
+def _fetched():
+    FOLDER.mkdir(exist_ok=True)
+    lab = SandboxLab(FOLDER)
+    lab.write("profiles/driver.yaml", "cuda: none\n")
+    if not (FOLDER / "served").exists():
+        host = lab.start("fetch")
+        try:
+            for profile in ("gt710", "driver"):
+                measure([BIN / "gpurig", "fetch", "inventory.py", "--profile", profile], FOLDER)
+        finally:
+            host.stop()
+        # The host is to download these, not to be fed them.
+        lab.write("gpurig.lock", (FOLDER / "gpurig.lock").read_text().replace('"https://', '"http://'))
+        (FOLDER / "bundle").rename(FOLDER / "served")
+    lab.write("gpurig.yaml", "sources: [distribution, pypi, conda-forge]\nproxy: http://127.0.0.1:8888\n")
+    return lab
+
+
+def _behind_the_uplink(lab):
+    lab.hosts.clear()
+    host = lab.start("first")
+    unplug(host)
+    output(host, "sudo touch /srv/begun")
+    # Linked into the overlay's upper folder, under names that the host has not looked for yet.
+    subprocess.run(["cp", "-al", FOLDER / "served", host.changes_dir / "srv/bundle"], check=True)
+    shutil.copy(Path(__file__).with_name("uplink.py"), host.changes_dir / "srv")
+    output(host, "echo 'Acquire::By-Hash no;' | sudo tee /etc/apt/apt.conf.d/uplink")
+    output(host, "ls /srv/bundle/bundle.json && (python3 /srv/uplink.py >served 2>requests </dev/null &)")
+    return host
