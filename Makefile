@@ -30,7 +30,7 @@ bench-explain: .venv/ready
 	$(BIN)/python benchmarks/explain.py
 
 bench-fleet: sandbox-tools
-	$(BIN)/python benchmarks/fleet
+	PYTHONPATH=tests $(BIN)/python benchmarks/fleet
 
 demo: sandbox-tools
 	PATH="$(BIN):$$PATH" sh tools/demo.sh

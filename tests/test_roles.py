@@ -15,6 +15,7 @@ from gpurig.resolve import Resolver, conda, wheels
 from gpurig.solver import solve
 from gpurig.steps import Target, roles, shell
 from gpurig.steps.apt import Apt, Transaction
+from gpurig.steps.connection import Connection
 from gpurig.steps.packages import GOES_WITH_A_DRIVER
 from gpurig.survey.host import Device, Disk, Host, Package
 from gpurig.survey.machine import machine
@@ -62,7 +63,9 @@ def plan():
         def resolve(*request):
             return [download(f"{file}-{digest(request)}")]
 
-        target = Target(host, stack, settings or Settings(), LAB.catalog, None, Resolver(), FakeApt(host, **apt))
+        target = Target(
+            host, stack, settings or Settings(), LAB.catalog, Connection(None), Resolver(), FakeApt(host, **apt)
+        )
         modules = [role for role in map(roles.load, names) if hasattr(role, "steps")]
         with patch.object(conda, "resolve", resolve), patch.object(wheels, "resolve", resolve):
             return target, [step for role in modules for step in role.steps(target)]

@@ -6,10 +6,7 @@ Arguments choose among `first`, `converged` and `scale`. The last two start from
 import argparse
 import os
 import re
-import sys
 from pathlib import Path
-
-sys.path[:0] = [str(Path(__file__).parent), str(Path(__file__).parents[2] / "tests")]
 
 import converged
 import first_install

@@ -11,6 +11,8 @@ from gpurig.steps import Steps, Target, installers, script
 from gpurig.steps.target import render
 from gpurig.versions import at_least
 
+from .. import build, djl, libtorch
+
 # From this glibc on, a library marked as needing an executable stack does not load.
 STRICT_STACK_GLIBC = "2.41"
 OLDEST_KERNEL_PYTHON = "3.6"
@@ -42,31 +44,50 @@ def _environment(target: Target, environment: Environment) -> Steps:
     files = wheel_files(target, environment)
     _refuse_unchosen_frameworks(target, environment, files)
     toolchain = toolchain_paths(target, name)
-    prefix = target.prefix("venvs", name, files, python, toolchain)
+    # Of a framework that is built here, the official wheel only lent its list of dependencies.
+    built = {each.name for each in environment.frameworks if each.origin == "source"}
+    files = [file for file in files if canonical(file.name.split("-")[0]) not in built]
+    jobs = list(build.jobs(target, environment, ([file.sha256 for file in files], python, toolchain)))
+    variables = target.stack.build_variables() if environment.compiles else {}
+    extras = [variables, [job.key for job in jobs], libtorch.activation(target, environment, ""), environment.djl]
+    has_extras = environment.compiles or jobs or environment.djl
+    prefix = target.prefix("venvs", name, files, python, toolchain, *(extras if has_extras else ()))
     target.place("environment", name, prefix.path)
     if not prefix.ready:
         uv = yield from installers.uv(target)
-        runtimes = {build.runtime for build in environment.frameworks}
-        values = {"name": name, "venv": prefix.path, "python": python, "runtimes": runtimes, **toolchain}
+        runtimes = {each.runtime for each in environment.frameworks}
+        values: dict[str, object] = {
+            "name": name,
+            "venv": prefix.path,
+            "python": python,
+            "runtimes": runtimes,
+            **toolchain,
+        }
+        values |= {
+            "variables": variables,
+            "djl": environment.djl,
+            **libtorch.activation(target, environment, prefix.path),
+        }
         commands = [
             script(__file__, "venv.sh", uv, python, prefix.path, *prefix.cached),
             prefix.write("bin/activate", render(__file__, "activate.sh.j2", **values)),
+            *djl.commands(target, environment, prefix.path),
         ]
         if runtimes - {"bundled"}:
             commands.append(prefix.write("bin/python", render(__file__, "python.sh.j2", **values), "755"))
         if at_least(target.glibc, STRICT_STACK_GLIBC):
             commands.append(script(__file__, "clear-execstack.sh", prefix.path))
-        yield from prefix.build(f"environment {name}", *commands)
+        yield from prefix.build(f"environment {name}", *commands, then=list(build.carry_out(target, jobs, prefix, uv)))
     link = f"{target.settings.prefix}/envs/{name}"
     yield from target.link(f"put environment {name} in place", link, prefix.path, after_checks=name)
 
 
 def _request(target: Target, environment: Environment) -> Request:
     indexes: dict[str, str] = {}
-    for build in environment.frameworks:
+    for each in environment.frameworks:
         # JAX keeps its compiled half in a package of its own.
-        names = ["jaxlib"] if build.name == "jax" else [build.family[0], *build.companions]
-        indexes |= dict.fromkeys(names, build.index) if build.index else {}
+        names = ["jaxlib"] if each.name == "jax" else [each.family[0], *each.companions]
+        indexes |= dict.fromkeys(names, each.index) if each.index else {}
     tools = ["pip", "setuptools", *(["ipykernel"] if has_kernel(target, environment) else [])]
     requirements = (*environment.requirements, *tools, *(name for name in indexes if name == "jaxlib"))
     return Request(requirements, environment.python.version, target.glibc, environment.constraints, indexes)
@@ -74,7 +95,7 @@ def _request(target: Target, environment: Environment) -> Request:
 
 def _refuse_unchosen_frameworks(target: Target, environment: Environment, files: Sequence[Download]) -> None:
     """A framework that comes in as a dependency would be its newest build, whatever the card."""
-    chosen = {build.name for build in environment.frameworks}
+    chosen = {each.name for each in environment.frameworks}
     for file in files:
         framework = framework_of(canonical(file.name.split("-")[0]), target.catalog)
         if framework and framework.name not in chosen and framework.name in ("torch", "tensorflow", "cupy"):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gpurig.catalog.records import Gpu
 from gpurig.scripts import Command
-from gpurig.stack import Card
+from gpurig.stack import Card, Environment
 from gpurig.steps import Steps, Target, script, shell
 from gpurig.survey import Host
 
@@ -32,11 +32,19 @@ def checks(target: Target, skip_device: str | None) -> Steps:
                 "name": env.name,
                 "python": f"{target.path('environment', env.name)}/bin/python",
                 "frameworks": [name for build in env.frameworks for name in (build.name, *build.companions)],
+                **programs(env, str(target.path("environment", env.name))),
             }
             for env in stack.environments
         ],
     }
     yield shell("run the smoke tests", command(spec))
+
+
+def programs(env: Environment, venv: str) -> dict[str, object]:
+    """What an environment has beside its frameworks."""
+    has = {"built": env.extensions or env.recipes, "libtorch": env.libtorch, "go": env.go, "jvm": env.djl}
+    cuda = env.toolchain.cuda and env.toolchain.cuda.version
+    return {"programs": [name for name in has if has[name]], "activate": f"{venv}/bin/activate", "cuda": cuda}
 
 
 def command(spec: object) -> Command:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import msgspec
 
 from gpurig.stack import Layer, Stack, Toolchain
-from gpurig.text import columns
+from gpurig.text import columns, printable
 from gpurig.versions import dotted
 
 
@@ -22,11 +22,33 @@ def stack_lines(stack: Stack) -> Iterator[str]:
         for build in env.frameworks:
             origin = build.via if build.origin == "official" else f"{build.via} ({build.origin})"
             rows.append([f"  {build.name}", f"{build.version}+{build.variant}", origin, build.reason])
+        rows += [["  build", "", "source", printable(name)] for name in (*env.recipes, *env.extensions)]
+        if env.libtorch:
+            rows.append(["  libtorch", "", env.libtorch, f"with flags for C++, CMake and {'Go' if env.go else 'cgo'}"])
+        if env.djl:
+            rows.append(
+                [
+                    "  DJL",
+                    env.djl.version,
+                    "your build",
+                    f"with PyTorch {env.djl.pytorch}+{env.djl.flavour}; depend on:",
+                ]
+            )
+            rows += [["", "", "", coordinate] for coordinate in env.djl.coordinates]
         if env.toolchain != stack.toolchain:
             rows += _toolchain_rows(env.toolchain, "  ")
+    if stack.containers:
+        rows.append(["containers", stack.containers, "nvidia", "with NVIDIA's container toolkit"])
     yield from (f"  {line}" for line in columns(rows))
     yield from (f"  skipped {name}: {reason}" for name, reason in stack.skipped.items())
     yield from (f"  note: {note}" for note in stack.notes)
+
+
+def dockerfile_lines(stack: Stack) -> Iterator[str]:
+    for build in (build for env in stack.environments for build in env.frameworks if build.name == "torch"):
+        yield f"# For torch {build.version}+{build.variant}: a -devel image of CUDA {build.cuda}."
+    yield "# Install extensions with pip's --no-build-isolation."
+    yield from (f'ENV {name}="{value}"' for name, value in stack.build_variables().items())
 
 
 def _toolchain_rows(toolchain: Toolchain, indent: str = "") -> list[list[str]]:

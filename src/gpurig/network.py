@@ -14,7 +14,7 @@ Mirrored = Literal["pypi", "conda-forge", "nvidia", "pytorch", "jax", "github"]
 
 # The part of an address that a mirror replaces. uv and rattler are given theirs as an index and a channel.
 _UPSTREAM: dict[Mirrored, str] = {
-    "nvidia": r"developer(\.download)?\.nvidia\.com",
+    "nvidia": r"(developer(\.download)?\.nvidia\.com|nvidia\.github\.io)",
     "pytorch": r"download(-r2)?\.pytorch\.org",
     "jax": r"storage\.googleapis\.com/jax-releases",
     "github": r"github\.com",

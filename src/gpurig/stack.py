@@ -66,13 +66,35 @@ class ChosenBuild(Struct, frozen=True, omit_defaults=True):
     reason: str = ""
 
 
-class Environment(Struct, frozen=True):
+class Djl(Struct, frozen=True):
+    version: str
+    pytorch: str
+    flavour: str
+
+    @property
+    def coordinates(self) -> tuple[str, ...]:
+        """For Maven or Gradle."""
+        return (
+            f"ai.djl.pytorch:pytorch-engine:{self.version}",
+            f"ai.djl.pytorch:pytorch-jni:{self.pytorch}-{self.version}",
+            f"ai.djl.pytorch:pytorch-native-{self.flavour}:{self.pytorch}:linux-x86_64",
+        )
+
+
+class Environment(Struct, frozen=True, omit_defaults=True):
     name: str
     python: Layer
     toolchain: Toolchain
     frameworks: tuple[ChosenBuild, ...]
     requirements: tuple[str, ...]
     constraints: tuple[str, ...]
+    # Its toolkit has nvcc, and is of its framework's own CUDA.
+    compiles: bool = False
+    extensions: tuple[str, ...] = ()
+    recipes: tuple[str, ...] = ()
+    libtorch: str | None = None
+    go: bool = False
+    djl: Djl | None = None
 
 
 class Stack(Struct, frozen=True):
@@ -85,6 +107,15 @@ class Stack(Struct, frozen=True):
     # Optional environments that these cards cannot run, with the reason.
     skipped: dict[str, str] = {}
     notes: tuple[str, ...] = ()
+    containers: str | None = None
+
+    @property
+    def capabilities(self) -> tuple[int, ...]:
+        return tuple(sorted({card.capability for card in self.gpus}))
+
+    def build_variables(self) -> dict[str, str]:
+        """What makes a torch extension build for these cards, with none in sight."""
+        return {"FORCE_CUDA": "1", "TORCH_CUDA_ARCH_LIST": ";".join(map(dotted, self.capabilities))}
 
     def toolchains(self) -> dict[str, Toolchain]:
         """The host's own, then each environment's that differs from it."""
@@ -105,6 +136,7 @@ class Stack(Struct, frozen=True):
         for env in self.environments:
             found[f"{env.name}: python"] = env.python.version
             found |= {f"{env.name}: {build.name}": f"{build.version}+{build.variant}" for build in env.frameworks}
+            found |= {f"{env.name}: DJL": f"{env.djl.version}+{env.djl.flavour}"} if env.djl else {}
         return found
 
     def as_json(self) -> dict[str, Any]:
@@ -123,9 +155,12 @@ class Stack(Struct, frozen=True):
                     "frameworks": env.frameworks,
                     "requirements": env.requirements,
                     "constraints": env.constraints,
+                    **{key: getattr(env, key) for key in ("extensions", "recipes", "libtorch", "go")},
+                    "djl": env.djl and msgspec.structs.asdict(env.djl) | {"coordinates": env.djl.coordinates},
                 }
                 for env in self.environments
             ],
+            "containers": self.containers,
             "skipped": self.skipped,
             "notes": self.notes,
         }

@@ -35,7 +35,7 @@ class Rig:
             version += revision
             debs += transitional(flavour, version, successor) if successor else ubuntu_driver(flavour, version)
         publish(self.served / "ubuntu", self.keys.ubuntu, debs, suite)
-        self._start("debian-12", card)
+        self.start("debian-12", card)
         if real:
             self.run(f"{APT} update && {APT} install --no-install-recommends {' '.join(real)}")
         self.write("/etc/os-release", os_release or f'ID=ubuntu\nID_LIKE=debian\nVERSION_ID="{release}"\n')
@@ -52,7 +52,7 @@ class Rig:
         """With Debian's real archive, whose own packages share names with NVIDIA's."""
         build = [Deb("dkms", "99"), Deb("linux-headers-amd64", "99")]
         publish(self.served / "build", self.keys.other, build)
-        self._start(f"debian-{release}", card)
+        self.start(f"debian-{release}", card)
         self.run("sudo dpkg -i /srv/build/*.deb")
 
     def nvidia(self, name="ubuntu2404", *, key=None, signer=None):
@@ -103,7 +103,7 @@ class Rig:
     def write(self, path, text):
         self._pipe(f"sudo tee {path}", text.encode())
 
-    def _start(self, system, card):
+    def start(self, system, card):
         self.host = self.lab.start("apt", os=system, gpus=[card])
         self._pipe("sudo tar -xC /srv", subprocess.check_output(["tar", "-cC", self.served, "."]))
         self.run(

@@ -22,6 +22,9 @@ class Environment(NamedTuple):
     name: str
     python: str
     frameworks: Sequence[str]
+    programs: Sequence[str] = ()
+    activate: str = ""
+    cuda: Optional[str] = None
 
 
 class Spec(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any, Callable, Dict, List, Optional
 from . import frameworks
 from .cards import Device, match
 from .outcome import Check, Outcome
-from .probes import cudnn, driver, interpreter, kernels, nvcc
+from .probes import built, cudnn, driver, interpreter, jvm, kernels, libtorch, nvcc
 from .runner import Runner
 from .spec import Environment, Spec, Toolkit
 
@@ -33,6 +33,8 @@ class Suite:
                 self.on_host("python", environment.name, interpreter.starts, python=environment.python)
             for name in environment.frameworks:
                 self.check_framework(environment, name)
+            for name in environment.programs:
+                self.check_program(environment, name)
 
     def check_driver(self) -> None:
         if not self.spec.cards:
@@ -66,8 +68,8 @@ class Suite:
         if toolkit.nvcc:
             capabilities = [card.capability for card in self.spec.cards]
             build = (toolkit.nvcc, binary, capabilities, toolkit.architectures)
-            built = self.on_host("nvcc build", scope, nvcc.build, *build, libraries=libraries)
-            self.on_cards("nvcc", built, nvcc.launch, binary, libraries=libraries)
+            compiled = self.on_host("nvcc build", scope, nvcc.build, *build, libraries=libraries)
+            self.on_cards("nvcc", compiled, nvcc.launch, binary, libraries=libraries)
         if toolkit.cudnn:
             loaded = self.on_host("cudnn load", scope, cudnn.load, toolkit.cudnn, libraries=libraries)
             self.on_cards("cudnn", loaded, cudnn.convolve, toolkit.cudnn, libraries=libraries)
@@ -84,6 +86,19 @@ class Suite:
         computed = self.on_host(f"{name} cpu", environment.name, tests.cpu, python=environment.python)
         if hasattr(tests, "gpu"):
             self.on_cards(name, computed, tests.gpu, python=environment.python)
+
+    def check_program(self, environment: Environment, name: str) -> None:
+        scope, activate = environment.name, environment.activate
+        if name == "built":
+            cards = [(card.name, card.capability) for card in self.spec.cards]
+            self.on_host("built wheels", scope, built.serve, cards, python=environment.python)
+        elif name == "jvm":
+            loaded = self.on_host("jvm cudart", scope, jvm.load, activate, environment.cuda)
+            self.on_cards("jvm", loaded, jvm.count, activate)
+        else:
+            binary = f"{name}-{scope}"
+            linked = self.on_host(f"{name} build", scope, libtorch.build, activate, name, binary)
+            self.on_cards(name, linked, libtorch.launch, activate, binary)
 
     def on_host(self, name: str, scope: str, *call: Any, **options: Any) -> Check:
         check = Check(name, scope, False, self.runner.call(*call, **options))

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from gpurig.catalog import names
-from gpurig.catalog.records import Build, Cuda, Cudnn, DriverBranch, Framework, Gpu, Offer, System
+from gpurig.catalog.records import Build, Cuda, Cudnn, DjlRelease, DriverBranch, Framework, Gpu, Offer, System
 from gpurig.errors import InputError, did_you_mean
 from gpurig.text import listed
 from gpurig.versions import at_least, major, newest_first
@@ -27,6 +27,7 @@ class Catalog(msgspec.Struct, frozen=True, dict=True, eq=False, forbid_unknown_f
     cudnn: tuple[Cudnn, ...] = ()
     frameworks: tuple[Framework, ...] = ()
     builds: tuple[Build, ...] = ()
+    djl: tuple[DjlRelease, ...] = ()
     systems: tuple[System, ...] = ()
     offers: tuple[Offer, ...] = ()
 

@@ -18,6 +18,7 @@ _KEYS: dict[str, dict[str, Any]] = {
     "cudnn": {"version": None, "cuda_major": None},
     "frameworks": {"name": None},
     "builds": {"name": None, "version": None, "variant": None, "origin": "official"},
+    "djl": {"version": None},
     "systems": {"id": None},
     "offers": {
         "kind": None,

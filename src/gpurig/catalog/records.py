@@ -120,6 +120,8 @@ class Build(Record, frozen=True):
     needs: tuple[str, ...] = ()
     caps: tuple[str, ...] = ()
     unverified: tuple[str, ...] = ()
+    # For the origin "source": what builds it. `requirement` then only tells its dependencies.
+    recipe: str | None = None
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}+{self.variant}"
@@ -130,6 +132,13 @@ class Framework(Record, frozen=True):
     # Other package names, and extras as `jax[cuda12]`, each with the variant that it implies.
     aliases: dict[str, str] = {}
     companions: tuple[str, ...] = ()
+
+
+class DjlRelease(Record, frozen=True):
+    version: Version
+    # Its default PyTorch, and the variants of that which it publishes.
+    pytorch: Version
+    flavours: tuple[str, ...]
 
 
 class System(Record, frozen=True):

@@ -13,10 +13,15 @@ from gpurig.lab import Lab
 @click.command("doctor")
 @click.argument("hosts", metavar="INVENTORY")
 @python_option
+@click.option("--program", "programs", multiple=True, metavar="PATH", help="Also this program, which uses libtorch.")
 @limit_option
 @json_flag
-def command(hosts: str, pythons: tuple[str, ...], limits: tuple[str, ...], as_json: bool) -> None:
+def command(
+    hosts: str, pythons: tuple[str, ...], programs: tuple[str, ...], limits: tuple[str, ...], as_json: bool
+) -> None:
     """Show what each host has and what is wrong with it. Read-only; needs no root."""
     with inventory.opened(hosts, limits) as state:
-        reports = inventory.each_host(state, partial(visits.visit, visits.doctor, Lab(), pythons), unreachable)
+        reports = inventory.each_host(
+            state, partial(visits.visit, visits.doctor, Lab(), pythons, programs=programs), unreachable
+        )
     finish(reports, as_json, read_only=True)

@@ -7,7 +7,7 @@ from gpurig import documents
 from gpurig.catalog import names
 from gpurig.catalog.records import Offer
 from gpurig.cli.output import emit_json, json_flag, problem_lines
-from gpurig.describe import stack_lines
+from gpurig.describe import dockerfile_lines, stack_lines
 from gpurig.errors import InputError, Refusal, exit_code
 from gpurig.lab import Lab
 from gpurig.profiles import EnvironmentWish, Profile
@@ -26,8 +26,9 @@ DEFAULT_OS = "ubuntu-24.04"
 @click.option("--driver", metavar="V", help="A branch or range to install, or the full version that you have.")
 @click.option("--python", metavar="V", help="The Python of every environment.")
 @click.option("--source", "sources", multiple=True, metavar="S", help="Use only these sources of packages.")
+@click.option("--dockerfile", is_flag=True, help="Print the lines that make extensions build for these cards.")
 @json_flag
-def command(as_json: bool, **question: object) -> None:
+def command(as_json: bool, dockerfile: bool, **question: object) -> None:
     """Show the stack for a card, with reasons. Needs no host and no network."""
     assumptions: list[str] = []
     stack, problems = None, ()
@@ -37,6 +38,8 @@ def command(as_json: bool, **question: object) -> None:
         problems = refusal.problems  # type: ignore[assignment]
     if as_json:
         emit_json({"stack": stack and stack.as_json(), "problems": problems, "assumptions": assumptions})
+    elif dockerfile and stack:
+        click.echo("\n".join([*(f"# {line}" for line in assumptions), *dockerfile_lines(stack)]))
     else:
         click.echo("\n".join([*assumptions, *(stack_lines(stack) if stack else problem_lines(problems))]))
     sys.exit(exit_code(problems))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gpurig.diagnosis import inspection
 from gpurig.diagnosis.inspection import Inspection
+from gpurig.errors import InputError
 from gpurig.fleet.worker import look
 from gpurig.lab import Lab, Settings
 from gpurig.profiles import cards_named
@@ -13,11 +14,18 @@ from gpurig.steps import roles
 from gpurig.steps.connection import Connection
 
 
-def examine(lab: Lab, connection: Connection, settings: Settings, pythons: tuple[str, ...]) -> Inspection:
+def examine(
+    lab: Lab, connection: Connection, settings: Settings, pythons: tuple[str, ...], programs: tuple[str, ...] = ()
+) -> Inspection:
     host = look(connection, settings)
     login = connection.run(script(__file__, "login.sh", *(["local"] if connection.host.name == "@local" else [])))
     variables = dict(line.partition("=")[::2] for line in login.splitlines() if "=" in line)
     found = sections(connection.run(as_user(script(__file__, "inspect.sh", settings.prefix), variables)))
+    if programs:
+        found |= sections(connection.run(as_user(script(__file__, "programs.sh", *programs), variables)))
+    for path in programs:
+        if not found.get(f"program {path}"):
+            raise InputError(f"--program {path}: no such file.", "Give the built program's path on the host.")
 
     folder = f"{settings.prefix}/envs/"
     names = {link: link.removeprefix(folder) for link in sorted(host.links) if link.startswith(folder)}

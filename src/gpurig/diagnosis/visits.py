@@ -24,10 +24,12 @@ from gpurig.text import printable
 Visit = Callable[[Lab, Connection, Settings, Inspection, Report], None]
 
 
-def visit(work: Visit, lab: Lab, pythons: tuple[str, ...], host: pyinfra.api.Host) -> Report:
+def visit(
+    work: Visit, lab: Lab, pythons: tuple[str, ...], host: pyinfra.api.Host, programs: tuple[str, ...] = ()
+) -> Report:
     report, connection, settings = Report(host.name), Connection(host), host_settings(lab, host)
     try:
-        work(lab, connection, settings, examine(lab, connection, settings, pythons), report)
+        work(lab, connection, settings, examine(lab, connection, settings, pythons, programs), report)
     except InputError as error:
         raise InputError(f"{host.name}: {error.message}", error.fix) from None
     except Exception as error:
@@ -90,10 +92,13 @@ def _toolkits(seen: Inspection) -> Iterator[dict[str, object]]:
 
 def _environments(seen: Inspection, catalog: Catalog) -> Iterator[dict[str, object]]:
     companions = [name for framework in catalog.frameworks for name in framework.companions]
+    applied = seen.host.record.current
     for env in seen.environments:
         names = [*environments.frameworks(env, catalog), *(name for name in companions if name in env.packages)]
-        if names and not env.in_user_site:
-            yield {"name": env.name, "python": env.python, "frameworks": names}
+        own = next((each for each in applied.stack.environments if each.name == env.name), None) if applied else None
+        extras = roles.load("smoke").programs(own, env.python.removesuffix("/bin/python")) if own else {}
+        if (names or extras) and not env.in_user_site:
+            yield {"name": env.name, "python": env.python, "frameworks": names, **extras}
 
 
 def _untested(seen: Inspection) -> Iterator[Check]:

@@ -132,6 +132,7 @@ class Execution:
         if report.status != "failed":
             report.activate = {env.name: f"source {prefix}/envs/{env.name}/bin/activate" for env in stack.environments}
             report.activate |= {"nvcc alone": f"source {prefix}/activate"} if stack.toolchain.cuda else {}
+            report.activate |= target.hints
 
     def _cleared(self, target: Target, scope: str, checks: Sequence[Check]) -> bool:
         """A first environment goes in unless it failed. One that replaces another must have passed."""

@@ -31,7 +31,8 @@ class Plan:
     def files(self) -> list[Download]:
         """What this host lacks, and what any host of its kind needs beside system packages."""
         pinned = (file for files in self.target.pins.values() for file in files)
-        return list(dict.fromkeys([*(file for step in self.steps for file in step.downloads), *pinned]))
+        files = dict.fromkeys([*(file for step in self.steps for file in step.downloads), *pinned])
+        return [file for file in files if file.sha256 not in self.target.connection.wheelhouse.paths]
 
     @property
     def changes(self) -> list[str]:

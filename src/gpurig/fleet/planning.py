@@ -10,7 +10,7 @@ from typing import Any, Literal
 import msgspec
 import pyinfra.api
 
-from gpurig import profiles, survey
+from gpurig import profiles, recipes, survey
 from gpurig.bundle import Bundle
 from gpurig.errors import Problem, Refusal
 from gpurig.fleet import choosing, cleanup, occupants
@@ -31,6 +31,7 @@ from gpurig.steps.jobs import ANOTHER_RUN
 from gpurig.steps.packages import Packages
 from gpurig.steps.step import EVERYTHING
 from gpurig.survey.machine import machine
+from gpurig.wheelhouse import Wheelhouse
 
 # How long to wait for a step that an interrupted run left running.
 ORPHAN_WAIT = 3600
@@ -52,6 +53,7 @@ class Context:
 
     def __post_init__(self) -> None:
         self.lock, folder = Lock(self.lab.folder), self.lab.bundle_folder
+        self.wheelhouse = Wheelhouse(self.lab.folder)
         self.bundle = Bundle(folder) if (folder / "bundle.json").exists() else None
 
     def check(self, hosts: Iterable[pyinfra.api.Host]) -> None:
@@ -67,6 +69,9 @@ class Context:
         for name in named:
             for role in self.lab.profile(name).roles:
                 roles.load(role, self.lab.folder)
+            for wish in filter(None, self.lab.profile(name).environments.values()):
+                for recipe in wish.recipes:
+                    recipes.load(recipe, self.lab.folder)
         if self.upgrade - {EVERYTHING, "driver"}:
             named.update(name for folder in self.lab.profile_folders for name in profiles.available(folder))
             choosing.check_scopes(self.upgrade, {env for name in named for env in self.lab.profile(name).environments})
@@ -87,6 +92,7 @@ class _Planner:
         self.context, self.lab, self.connection, self.progress = context, context.lab, connection, progress
         self.settings = host_settings(self.lab, connection.host)
         connection.network, connection.bundle = self.lab.network(self.settings), context.bundle
+        connection.wheelhouse = context.wheelhouse
         self.host = _when_idle(connection, self.settings, progress)
         self.preflight = roles.load("preflight", self.lab.folder)
         self.preflight.system(self.host, self.lab.catalog)

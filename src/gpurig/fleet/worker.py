@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -9,7 +10,7 @@ from pyinfra.api.exceptions import NestedOperationError
 
 from gpurig import record, survey
 from gpurig.errors import Problem, Refusal
-from gpurig.fleet import lanes
+from gpurig.fleet import lanes, sharing
 from gpurig.fleet.report import Report
 from gpurig.lab import Settings
 from gpurig.steps import Step, Target, jobs, script
@@ -44,6 +45,11 @@ class Worker:
         is_aside = step.lane in lanes.ASIDE
         (self.progress if is_aside else self.announce)(step.name)
         feed(self.connection, step.downloads, self.settings.cache, self.settings.tmp, to_apt=not is_aside)
+        if step.shared:
+            build = partial(self.jobs.run, step.name, step.arguments["commands"])
+            if not sharing.once(step.shared, self.connection, self.settings, build):
+                self.progress("took the wheel that was built before")
+            return ""
         if is_aside:
             return self.jobs.run(step.name, step.arguments["commands"])
         job = jobs.Job(step.name, self.jobs)

@@ -47,6 +47,16 @@ def requirement(text: str) -> str:
     return text
 
 
+def source(text: str) -> str:
+    if re.search(r"://[^/]*:[^/]*@", text):
+        raise ValueError("Take the password out: this address is recorded on each host.")
+    if text.startswith("git+") and not re.fullmatch(r"git\+(https?|ssh|file)://\S+@[0-9a-f]{40}", text):
+        raise ValueError("Write git+https://HOST/REPOSITORY@COMMIT, with all 40 digits. `git ls-remote` shows them.")
+    if not text or not text.isprintable() or len(text) > 2000:
+        raise ValueError("Give a folder, an archive's path or address, or git+URL@COMMIT.")
+    return text
+
+
 _WISH = Meta(
     description="auto, a version, a range such as >=11,<12, or none to leave the layer alone.",
     # Editors read an unquoted 11.8 as a number; gpurig reads it as text.
@@ -69,9 +79,18 @@ class EnvironmentWish(Struct, frozen=True, forbid_unknown_fields=True):
     gcc: GccWish = "auto"
     optional: Annotated[bool, Meta(description="Skip it on cards that cannot run it.")] = False
     allow: Annotated[
-        tuple[Literal["community", "untested"], ...],
-        Meta(description="Builds from third parties; builds that the catalog cannot vouch for on this card."),
+        tuple[Literal["community", "source", "untested"], ...],
+        Meta(description="Builds from third parties; from source; that the catalog cannot vouch for on this card."),
     ] = ()
+    compile: Annotated[bool, Meta(description="Give it the nvcc of its framework's own CUDA.")] = False
+    extensions: Annotated[
+        tuple[Annotated[str, Clean(source, secret=True)], ...],
+        Meta(description="torch extensions to build: folders, source archives, or git+URL@COMMIT."),
+    ] = ()
+    recipes: Annotated[tuple[Name, ...], Meta(description="Wheels to build, from the lab's recipes/ folder.")] = ()
+    libtorch: Annotated[Literal["wheel", "archive"] | None, Meta(description="Where torch for C++ comes from.")] = None
+    go: Annotated[bool, Meta(description="Add Go, with cgo set up for libtorch.")] = False
+    djl: Annotated[str, _wish("0.36.0", 3), _WISH] = "none"
 
 
 class Profile(Struct, frozen=True, forbid_unknown_fields=True):
@@ -90,4 +109,5 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     gcc: GccWish = "auto"
     default_gcc: Annotated[bool, Meta(description="Make that compiler the system's gcc and g++.")] = False
     environments: dict[Name, EnvironmentWish | None] = {}
+    containers: Annotated[Literal["docker", "podman"] | None, Meta(description="Give this engine the cards.")] = None
     roles: Annotated[tuple[Name, ...], Meta(description="Further roles, from the lab's roles/ folder.")] = ()

@@ -45,7 +45,11 @@ def resolve(request: Request, network: Network = tools.DIRECT) -> list[Download]
         # Only now, as the newest release of many a package is one with no wheel for an old Python.
         lock = _compile(request, network)
     ranks = {tag: rank for rank, tag in enumerate(_tags(request))}
-    return [_file(package, ranks, network) for package in tomllib.loads(lock).get("packages", [])]
+    packages = tomllib.loads(lock).get("packages", [])
+    # The caller has the wheels that it named by path.
+    return [
+        _file(each, ranks, network) for each in packages if not each.get("archive", {}).get("path", "").endswith(".whl")
+    ]
 
 
 def _compile(request: Request, network: Network, *options: str) -> str:

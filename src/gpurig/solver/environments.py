@@ -1,18 +1,18 @@
 """Choose an environment's framework builds and its Python."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 
 from gpurig.catalog.records import Build, Offer
-from gpurig.errors import Problem, Refusal
+from gpurig.errors import InputError, Problem, Refusal
 from gpurig.profiles import EnvironmentWish
-from gpurig.solver import packages, rules
+from gpurig.solver import djl, packages, rules
 from gpurig.solver.machine import Machine, layer, source_rank
 from gpurig.solver.packages import FrameworkWish
 from gpurig.solver.sieve import Sieve
 from gpurig.solver.toolchains import Search
-from gpurig.stack import ChosenBuild, Environment, Toolchain
+from gpurig.stack import ChosenBuild, Djl, Environment, Toolchain
 from gpurig.text import listed
 from gpurig.versions import at_least, major, newest_first, parts, satisfies, shorten
 
@@ -26,13 +26,34 @@ class Choice:
     frameworks: tuple[ChosenBuild, ...]
     requirements: tuple[str, ...]
     constraints: tuple[str, ...]
+    # The builds that its toolkit is chosen for.
+    served: tuple[Build, ...] = ()
+    djl: Djl | None = None
 
-    def environment(self, name: str, toolchain: Toolchain) -> Environment:
+    def environment(self, name: str, toolchain: Toolchain, wish: EnvironmentWish) -> Environment:
         reason = (
             f"has wheels of {listed(build.name for build in self.builds)}" if self.builds else "the newest in wide use"
         )
         python = layer(self.python, reason)
-        return Environment(name, python, toolchain, self.frameworks, self.requirements, self.constraints)
+        return Environment(
+            name,
+            python,
+            toolchain,
+            self.frameworks,
+            self.requirements,
+            self.constraints,
+            compiles=compiles(wish, self.builds),
+            extensions=wish.extensions,
+            recipes=(*filter(None, (build.recipe for build in self.builds)), *wish.recipes),
+            libtorch=wish.libtorch,
+            go=wish.go,
+            djl=self.djl,
+        )
+
+
+def compiles(wish: EnvironmentWish, builds: Sequence[Build]) -> bool:
+    builds_for_it = wish.extensions or wish.libtorch or (wish.recipes and builds)
+    return bool(wish.compile or builds_for_it or any(build.recipe for build in builds))
 
 
 @dataclass(frozen=True)
@@ -46,7 +67,9 @@ class Chooser:
 
     def best(self) -> Choice:
         wishes, others = packages.split(self.wish.packages, self.machine.catalog)
+        _refuse_contradictions(self.wish, {wish.name for wish in wishes})
         if len(wishes) == 1:
+            self._refuse_if_none_exists(wishes[0])
             sieve = self._sieve(wishes[0])
             builds: tuple[Build, ...] = (sieve.first(rules.not_in_catalog(str(wishes[0]))),)
             reasons = [self._reason(builds[0], sieve.last_objection)]
@@ -57,7 +80,7 @@ class Chooser:
         python = self._python(wishes, builds)
         requirements, constraints, frameworks = [], [], []
         for wish, build, reason in zip(wishes, builds, reasons, strict=True):
-            own = _requirement(build, wish, python.version)
+            own = wish.by_address or _requirement(build, wish, python.version)
             companions = {name: f"{name}=={version}" for name, version in build.companions.items()}
             requirements += [own, *(companions[name] for name in sorted(wish.companions)), *build.needs]
             constraints += [*companions.values(), *build.caps, *self._cudnn_cap(build)]
@@ -66,23 +89,55 @@ class Chooser:
             }
             shared |= {"companions": tuple(sorted(wish.companions)), "reason": reason}
             frameworks.append(ChosenBuild(**shared, family=(packages.package_name(own), *companions)))
-        return Choice(builds, python, tuple(frameworks), (*requirements, *others), tuple(constraints))
+        # Extensions are built by the environment itself, with no isolated one.
+        tools = ["ninja", "wheel"] if compiles(self.wish, builds) or self.wish.recipes else []
+        choice = Choice(builds, python, tuple(frameworks), (*requirements, *others, *tools), tuple(constraints), builds)
+        if self.wish.djl == "none":
+            return choice
+        had = self.previous.djl if self.previous else None
+        chosen, native = djl.choose(self.machine, self.wish.djl, had, self._judge_djl)
+        return replace(choice, served=(native,), djl=chosen)
+
+    def exact_cuda(self, builds: Sequence[Build]) -> str | None:
+        """torch refuses to build with another major version, and DJL picks its flavour by the runtime's."""
+        return builds[0].cuda if builds and (compiles(self.wish, builds) or self.wish.djl != "none") else None
 
     def toolchain_search(self, builds: Sequence[Build]) -> Search:
         return Search(
             self.machine,
             self.driver,
-            self.wish.cuda,
+            self.exact_cuda(builds) or self.wish.cuda,
             self.wish.cudnn,
             self.wish.gcc,
             must_serve=[build for build in builds if build.runtime == "host"],
             beside=builds,
             previous=self.previous.toolchain if self.previous else Toolchain(),
+            needs_nvcc=compiles(self.wish, builds),
+            matching=str(builds[0]) if self.exact_cuda(builds) else "",
         )
+
+    def _judge_djl(self, build: Build) -> Iterator[Problem | None]:
+        yield from judge_build(self.machine, self.driver, build)
+        yield from self._judge_together([], [djl.as_served(build)])
+
+    def _refuse_if_none_exists(self, wish: FrameworkWish) -> None:
+        builds = [
+            b for b in self.machine.catalog.builds if b.name == wish.name and b.cuda in self.machine.catalog.series
+        ]
+        usable = [build for build in builds if build.origin != "source" or "source" in self.wish.allow]
+        for card in self.machine.distinct_cards if not wish.by_address else ():
+            problems = (rules.build_runs_on_card(b, self.machine.catalog.series[b.cuda], card) for b in usable)
+            if usable and all(problem and problem.certain for problem in problems):
+                message = f"No wheel of {wish.name}, official or from the community, has code for the {card}."
+                raise Refusal(Problem("arch-not-in-build", message, "Use another framework, or a build from source."))
 
     def _sieve(self, wish: FrameworkWish) -> Sieve[Build]:
         builds = wish.builds(self.machine.catalog)
-        allowed = [build for build in builds if build.origin == "official" or build.origin in self.wish.allow]
+        allowed = [b for b in builds if wish.by_address or b.origin == "official" or b.origin in self.wish.allow]
+        if self.wish.libtorch and wish.name == "torch":
+            # Before 1.5 it was one library, laid out otherwise. Only PyTorch's own builds have archives.
+            usable = (build for build in allowed if at_least(build.version, "1.5"))
+            allowed = [build for build in usable if self.wish.libtorch == "wheel" or build.origin == "official"]
         return Sieve(sorted(allowed, key=self._rank), lambda build: self._judge(wish, build))
 
     def _all_fitting(self, wish: FrameworkWish) -> list[Build]:
@@ -113,15 +168,18 @@ class Chooser:
     def _judge(self, wish: FrameworkWish, build: Build) -> Iterator[Problem | None]:
         for problem in judge_build(self.machine, self.driver, build):
             yield None if problem and not problem.certain and "untested" in self.wish.allow else problem
-        yield self.machine.allows(build, build.via)
+        yield None if wish.by_address else self.machine.allows(build, build.via)
         yield from self._judge_together([wish], [build])
 
     def _judge_together(self, wishes: Sequence[FrameworkWish], builds: Sequence[Build]) -> Iterator[Problem | None]:
         yield next(filter(None, (_share_libraries(*pair) for pair in combinations(builds, 2))), None)
+        if (exact := self.exact_cuda(builds)) and (self.wish.cuda == "none" or not satisfies(exact, self.wish.cuda)):
+            message = f"{builds[0]} needs the toolkit of CUDA {exact}, and the profile says `cuda: {self.wish.cuda}`."
+            yield Problem("library-not-found", message, "Use `cuda: auto` in that environment.")
         try:
-            self._python(wishes, builds)
+            self._python(wishes, builds[: len(wishes)])
             yield None
-            if any(build.runtime == "host" for build in builds):
+            if exact or any(build.runtime == "host" for build in builds):
                 self.toolchain_search(builds).best()
         except Refusal as refusal:
             yield refusal.problems[0]
@@ -160,6 +218,15 @@ class Chooser:
             return "already there, and it fits"
         codes = " ".join(f"sm_{code}" for code in sorted({card.capability for card in self.machine.cards}))
         return f"the newest that runs on {codes}. {objection.message if objection else ''}".rstrip(". ")
+
+
+def _refuse_contradictions(wish: EnvironmentWish, frameworks: set[str]) -> None:
+    if (wish.extensions or wish.libtorch) and "torch" not in frameworks:
+        raise InputError("`extensions` and `libtorch` need torch.", "Add torch to that environment's packages.")
+    if wish.go and not wish.libtorch:
+        raise InputError("`go` is for libtorch.", "Add `libtorch: wheel` to that environment.")
+    if wish.djl != "none" and frameworks:
+        raise InputError("DJL brings its own PyTorch.", "Give `djl` an environment without frameworks.")
 
 
 def judge_build(machine: Machine, driver: str | None, build: Build) -> Iterator[Problem | None]:

@@ -105,6 +105,13 @@ def _smaller_wishes(machine: Machine, profile: Profile) -> Iterator[str]:
         if stack := _solved(free, _with_environment(bare, framework.name, wish)):
             driver = f" with driver {stack.driver.branch}" if stack.driver else ""
             yield _frameworks(stack, framework.name) + driver
+    for build in (build for build in machine.catalog.builds if build.recipe):
+        profile = _with_environment(bare, build.name, EnvironmentWish(packages=(build.name,), allow=("source",)))
+        systems = [
+            s.id for s in machine.catalog.systems if (t := _solved(_on(free, s), profile)) and t.environments[0].recipes
+        ]
+        if systems:
+            yield f"no wheel, but {build} built from source, {build.note}, on {listed(systems, 'or')}"
     if stack := _solved(free, bare):
         toolkit = f" and CUDA {stack.toolchain.cuda.version}" if stack.toolchain.cuda else ""
         yield f"a profile without environments: driver {stack.driver.branch if stack.driver else ''}{toolkit}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from msgspec.structs import replace
 
@@ -26,13 +27,32 @@ class FrameworkWish:
     companions: set[str] = field(default_factory=set)
     # By package: the framework itself, or a companion.
     limits: list[tuple[str, "Requirement"]] = field(default_factory=list)
+    # `name @ ADDRESS`, for a wheel that the profile names itself.
+    by_address: str = ""
 
     def __str__(self) -> str:
         return " with ".join(self.texts)
 
     def builds(self, catalog: Catalog) -> list[Build]:
         builds = [self._at_pinned_release(build) for build in catalog.builds if build.name == self.name]
-        return [build for build in builds if self.variants <= {build.variant} and self._admits(build)]
+        builds = [build for build in builds if self.variants <= {build.variant} and self._admits(build)]
+        return [self._like_own_wheel(build, catalog) for build in builds] if self.by_address else builds
+
+    def _like_own_wheel(self, build: Build, catalog: Catalog) -> Build:
+        """The record of its release and CUDA speaks for all but its architectures, which the host reads."""
+        tags = re.search(r"-cp(\d)(\d+)-cp", self.by_address)
+        cuda = catalog.series.get(build.cuda)
+        return replace(
+            build,
+            origin="community",
+            index=None,
+            recipe=None,
+            sass=tuple({gpu.capability for gpu in catalog.gpus if cuda and cuda.targets(gpu.capability)}),
+            min_capability=0,
+            pythons=(f"{tags[1]}.{tags[2]}",) if tags else build.pythons,
+            verified=False,
+            unverified=("your own wheel, whose architectures are checked on the host",),
+        )
 
     def _admits(self, build: Build) -> bool:
         versions = {self.name: build.version, **build.companions}
@@ -77,7 +97,9 @@ def split(packages: Sequence[str], catalog: Catalog) -> tuple[list[FrameworkWish
         wish.variants |= {framework.aliases.get(name, "")} - {""}
         if name in framework.companions:
             wish.companions.add(name)
-        if canonical(text) != name:
+        if name in framework.companions and "@" in text:
+            others.append(text)
+        elif canonical(text) != name:
             _add_limits(wish, framework, name, text)
     return list(wishes.values()), others
 
@@ -97,11 +119,15 @@ def _add_limits(wish: FrameworkWish, framework: Framework, name: str, text: str)
     from packaging.requirements import Requirement
 
     requirement = Requirement(text)
-    if requirement.url or requirement.marker:
-        raise InputError(
-            f"{name}: a framework's build is chosen for the card, so it takes no URL or marker.",
-            "Give a version or range. Describe a build of your own in the lab's catalog.yaml.",
-        )
+    if requirement.marker:
+        raise InputError(f"{name}: a framework's build is chosen for the card, so it takes no marker.", "Leave it out.")
+    if requirement.url:
+        file = unquote(requirement.url).partition("#")[0].rpartition("/")[2]
+        if not (found := re.fullmatch(r"\w+-(\d+(?:\.\d+)*)(?:[^+-]*(?:\+(cu\d+)?[^-]*)?)-.*\.whl", file)):
+            fix = "Name a .whl file, under its original name. A source is built by a recipe."
+            raise InputError(f"{name}: cannot tell the release from {file!r}.", fix)
+        wish.by_address, wish.variants = text, wish.variants | set(filter(None, [found[2]]))
+        requirement = Requirement(f"{name}=={found[1]}")
     wish.limits.append((name if name in framework.companions else framework.name, requirement))
     for extra in map(canonical, requirement.extras):
         if variant := framework.aliases.get(f"{name}[{extra}]"):

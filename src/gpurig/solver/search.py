@@ -64,11 +64,12 @@ def _on_driver(machine: Machine, profile: Profile, driver: Offer | None) -> Stac
         driver=layer(driver, drivers.reason(machine, profile, driver)) if driver and profile.driver != "none" else None,
         toolchain=host,
         environments=tuple(
-            choice.environment(name, _environment_toolchain(host, chooser, choice))
+            choice.environment(name, _environment_toolchain(host, chooser, choice), chooser.wish)
             for name, (chooser, choice) in chosen.items()
         ),
         default_gcc=profile.default_gcc,
         skipped=skipped,
+        containers=profile.containers,
     )
     return notes.annotate(stack, machine, builds, omissions)
 
@@ -98,8 +99,10 @@ def _environment_toolchain(host: Toolchain, chooser: Chooser, choice: Choice) ->
         want == "auto" or (have is None if want == "none" else have and satisfies(have.version, want))
         for want, have in ((wish.cuda, host.cuda), (wish.cudnn, host.cudnn), (wish.gcc, host.gcc))
     )
-    if as_wished and all(toolchains.serves(host, build) for build in choice.builds):
+    own, exact = chooser.toolchain_search(choice.served), chooser.exact_cuda(choice.served)
+    if exact or own.needs_nvcc:
+        as_wished &= bool(host.cuda and exact in (None, host.cuda.version) and (host.cuda.nvcc or not own.needs_nvcc))
+    if as_wished and all(toolchains.serves(host, build) for build in choice.served):
         return host
-    own = chooser.toolchain_search(choice.builds)
     # Share as much of the host's as fits.
     return (own if chooser.previous else replace(own, previous=host)).best()

@@ -23,12 +23,15 @@ class Search:
     must_serve: Sequence[Build] = ()
     beside: Sequence[Build] = ()
     previous: Toolchain = Toolchain()  # noqa: RUF009 (immutable)
+    needs_nvcc: bool = False
+    # The build whose own CUDA this must be.
+    matching: str = ""
 
     def best(self) -> Toolchain:
         if self.cuda == "none":
             return self._without_toolkit()
         offers = self._offers("cuda", self.cuda)
-        if not self.must_serve or self.gcc not in ("auto", "none"):
+        if self.needs_nvcc or not self.must_serve or self.gcc not in ("auto", "none"):
             offers = [offer for offer in offers if offer.nvcc]
         found: dict[Offer, Toolchain] = {}
         sieve = Sieve(sorted(offers, key=self._rank), lambda offer: self._judge(offer, found))
@@ -86,6 +89,7 @@ class Search:
             return f"libraries only, for {self.must_serve[0]}"
         targets = " ".join(f"sm_{code}" for code in sorted({card.capability for card in self.machine.cards}))
         reason = f"builds for {targets}" if self.cuda == "auto" else f"asked for ({self.cuda})"
+        reason = f"that of {self.matching}" if self.matching else reason
         if self.driver and not at_least(self.driver, cuda.min_driver):
             return f"{reason}; runs on driver {major(self.driver)} through minor-version compatibility"
         return reason

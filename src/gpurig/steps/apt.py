@@ -19,8 +19,6 @@ from gpurig.survey import Package
 from gpurig.text import listed, printable
 from gpurig.versions import parts
 
-NVIDIA_KEY = "/usr/share/keyrings/gpurig-nvidia.asc"
-NVIDIA_SOURCE = "/etc/apt/sources.list.d/gpurig-nvidia.list"
 BRANCH_PIN = "/etc/apt/preferences.d/gpurig-driver"
 _UNITS = {"B": 1, "kB": 10**3, "MB": 10**6, "GB": 10**9}
 _REFRESH = "refresh apt's lists"
@@ -58,10 +56,16 @@ class Apt(Packages):
         # Above 1000, a pin also makes apt go down to the branch.
         pin = f"Package: *nvidia* *cuda* *nvcu* libnv* libxnvctrl*\nPin: version {branch}.*\nPin-Priority: 1001\n"
         self._add(f"pin the driver's packages to branch {branch}", BRANCH_PIN, pin)
-        if repository and not self._has_own_source_for(repository):
-            self._add("trust NVIDIA's key", NVIDIA_KEY, repository.key)
-            source = f"deb [arch=amd64 signed-by={NVIDIA_KEY}] {repository.url}/ /\n"
-            self._add(f"add NVIDIA's {repository.name} repository", NVIDIA_SOURCE, source)
+        if repository:
+            self.add_repository(repository, "nvidia")
+
+    def add_repository(self, repository: Repository, label: str) -> None:
+        key, path = f"/usr/share/keyrings/gpurig-{label}.asc", f"/etc/apt/sources.list.d/gpurig-{label}.list"
+        self._open()
+        if not self._has_own_source_for(repository, path):
+            self._add("trust NVIDIA's key", key, repository.key)
+            source = f"deb [arch=amd64 signed-by={key}] {repository.url}/ /\n"
+            self._add(f"add NVIDIA's {repository.name} repository", path, source)
             self._refresh()
             if distrust := self._complaints_about(
                 repository, "NO_PUBKEY|not signed|signatures|Signing key|Missing key"
@@ -98,11 +102,11 @@ class Apt(Packages):
     def _exactly(self, name: str, version: str) -> str:
         return f"{name}={version}"
 
-    def _has_own_source_for(self, repository: Repository) -> bool:
+    def _has_own_source_for(self, repository: Repository, gpurigs: str) -> bool:
         """apt refuses two entries for one repository that name different keys, so the host's own is used."""
         ours = apt_sources.suite_key(repository.url, "/")[0]
         for path, text in self._sources.items():
-            if path != NVIDIA_SOURCE and any(entry.key[0] == ours for entry in apt_sources.parse(path, text)):
+            if path != gpurigs and any(entry.key[0] == ours for entry in apt_sources.parse(path, text)):
                 if complaints := self._complaints_about(repository, "."):
                     fix = f"Remove that entry (`sudo rm {path}`, if it is the only one), and gpurig adds a sound one."
                     message = f"apt cannot use NVIDIA's repository as {path} gives it."

@@ -17,6 +17,7 @@ from gpurig.errors import Problem, Refusal
 from gpurig.network import Network
 from gpurig.scripts import Command
 from gpurig.text import printable
+from gpurig.wheelhouse import Wheelhouse
 
 
 @dataclass
@@ -27,6 +28,7 @@ class Connection:
     # Applies to the scripts that run as root. The others must see the host as its users do.
     network: Network = field(default_factory=Network)
     bundle: Bundle | None = None
+    wheelhouse: Wheelhouse = field(default_factory=lambda: Wheelhouse(Path()))
     # There is one SFTP channel.
     uploading: Lock = field(default_factory=Lock)
 

@@ -15,8 +15,6 @@ from gpurig.steps.step import Steps, shell
 from gpurig.survey import Package
 from gpurig.text import listed, printable
 
-NVIDIA_KEY = "/etc/pki/rpm-gpg/RPM-GPG-KEY-gpurig-nvidia"
-NVIDIA_SOURCE = "/etc/yum.repos.d/gpurig-nvidia.repo"
 _WITH_STREAMS = ("el-8", "el-9")
 
 
@@ -76,21 +74,25 @@ class Dnf(Packages):
         self._branch = branch
         if not repository:
             return
-        # The lower cost makes dnf prefer this entry to one of the host's own, which may check no signatures.
-        source = (
-            f"[gpurig-nvidia]\nname=NVIDIA {repository.name}\nbaseurl={repository.url}\n"
-            f"gpgcheck=1\ngpgkey=file://{NVIDIA_KEY}\ncost=900\n"
-        )
-        copy = f"{self._open()}/repos/{Path(NVIDIA_SOURCE).name}"
-        self._connection.run(script(__file__, "dnf.sh", "add", copy, stdin=source), root=True)
-        self._write("trust NVIDIA's key", NVIDIA_KEY, repository.key)
-        self._write(f"add NVIDIA's {repository.name} repository", NVIDIA_SOURCE, source)
+        self.add_repository(repository, "nvidia")
         if self._system.id in _WITH_STREAMS:
             self._stream = f"{branch}-{'open' if modules == 'open' else 'dkms'}"
             if self._stream != self._enabled_stream:
                 name = f"enable the stream nvidia-driver:{self._stream}"
                 name += f" in place of {self._enabled_stream}" if self._enabled_stream else ""
                 self._preparation.append(shell(name, script(__file__, "dnf.sh", "stream", self._stream)))
+
+    def add_repository(self, repository: Repository, label: str) -> None:
+        key, path = f"/etc/pki/rpm-gpg/RPM-GPG-KEY-gpurig-{label}", f"/etc/yum.repos.d/gpurig-{label}.repo"
+        # The lower cost makes dnf prefer this entry to one of the host's own, which may check no signatures.
+        source = (
+            f"[gpurig-{label}]\nname=NVIDIA {repository.name}\nbaseurl={repository.url}\n"
+            f"gpgcheck=1\ngpgkey=file://{key}\ncost=900\n"
+        )
+        copy = f"{self._open()}/repos/{Path(path).name}"
+        self._connection.run(script(__file__, "dnf.sh", "add", copy, stdin=source), root=True)
+        self._write("trust NVIDIA's key", key, repository.key)
+        self._write(f"add NVIDIA's {repository.name} repository", path, source)
 
     def kernel_limit(self, newest: str) -> None:
         """A release keeps one kernel series for life."""

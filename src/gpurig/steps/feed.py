@@ -1,6 +1,7 @@
-"""Hand a host its files from the bundle, over the SSH connection."""
+"""Hand a host its files from the bundle and the lab folder, over the SSH connection."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from paramiko import SSHException
 
@@ -12,9 +13,8 @@ from gpurig.steps.connection import Connection
 
 def feed(connection: Connection, files: Iterable[Download], folder: str, tmp: str, *, to_apt: bool = False) -> None:
     """Each lands at FOLDER/SHA256/NAME. What the bundle lacks is left for the host to download."""
-    bundle = connection.bundle
-    held = [file for file in dict.fromkeys(files) if bundle and file.sha256 and bundle.has(file)]
-    if not bundle or not held:
+    paths = {file: path for file in files if (path := _on_controller(connection, file))}
+    if not (held := list(paths)):
         return
 
     def ask(some: list[Download], *arguments: str) -> dict[str, list[str]]:
@@ -27,10 +27,19 @@ def feed(connection: Connection, files: Iterable[Download], folder: str, tmp: st
         for file in missing:
             try:
                 with connection.uploading:
-                    connection.host.put_file(str(bundle.path(file)), f"{inbox}/{file.sha256}")
+                    connection.host.put_file(str(paths[file]), f"{inbox}/{file.sha256}")
             except (OSError, EOFError, SSHException) as error:
                 message = f"Could not upload {file.name} to {inbox}: {error}."
                 raise Refusal(Problem("step-failed", message, "Check the space there, and run again.")) from None
         ask(missing, "take", folder, inbox)
     if to_apt and (debs := [file for file in held if file.name.endswith(".deb")]):
         ask(debs, "offer-to-apt", folder)
+
+
+def _on_controller(connection: Connection, file: Download) -> Path | None:
+    bundle = connection.bundle
+    return (
+        bundle.path(file)
+        if bundle and file.sha256 and bundle.has(file)
+        else connection.wheelhouse.paths.get(file.sha256)
+    )

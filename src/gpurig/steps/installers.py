@@ -1,5 +1,6 @@
 """The two installers that roles share, micromamba and uv. Each is fetched only when a prefix needs it."""
 
+import re
 from collections.abc import Generator, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from gpurig.versions import major
 
 # They yield the steps that fetch the installer, and return the command that uses it.
 Installer = Generator[Step, None, Command]
+_BY_PATH = re.compile(r"[^@]+@\s*(?:file://)?([^:\s]+\.whl)")
 
 
 def conda_files(target: Target, specs: Sequence[str]) -> tuple[Download, ...]:
@@ -31,7 +33,13 @@ def wheel_files(target: Target, request: wheels.Request, scope: str = "") -> tup
         constraints=tuple(map(mirrored, request.constraints)),
         indexes={name: mirrored(url) for name, url in request.indexes.items()},
     )
-    return target.pinned(_at_mirror(target, "pypi", request), lambda: wheels.resolve(request, target.network), scope)
+    paths = {text: target.lab / found[1] for text in request.requirements if (found := _BY_PATH.fullmatch(text))}
+    own = [target.connection.wheelhouse.file(path) for path in paths.values()]
+    # The key has each such wheel's content, and not its place on this machine.
+    key = _at_mirror(target, "pypi", (request, own) if own else request)
+    located = {text: f"{text.partition('@')[0]}@ {path.resolve().as_uri()}" for text, path in paths.items()}
+    here = replace(request, requirements=tuple(located.get(text, text) for text in request.requirements))
+    return (*target.pinned(key, lambda: wheels.resolve(here, target.network), scope), *own)
 
 
 def install_conda(prefix: Prefix, folder: str | None = None) -> Installer:

@@ -24,7 +24,11 @@ _PRIMARY_KEY = 6
 
 def fetch(system: System, settings: Settings, connection: Connection) -> Repository:
     url = settings.mirrored(f"{REPOSITORIES}/{system.nvidia_repository}/x86_64")
-    address = f"{url}/{system.nvidia_key}"
+    return checked(system.nvidia_repository, url, f"{url}/{system.nvidia_key}", system.nvidia_fingerprint, connection)
+
+
+def checked(name: str, url: str, address: str, fingerprint: str, connection: Connection) -> Repository:
+    """`address` is that of its key."""
     if connection.bundle and (page := connection.bundle.page(address, connection.network)):
         succeeded, output = True, connection.bundle.path(page).read_text(errors="replace")
     else:
@@ -35,11 +39,11 @@ def fetch(system: System, settings: Settings, connection: Connection) -> Reposit
         raise Refusal(Problem("no-package", f"The host cannot get {printable(address)}.", fix, evidence=evidence))
     block = _ARMOUR.search(output.replace("\r", ""))
     found = list(fingerprints(block[1])) if block else []
-    if not block or len(found) != 1 or not found[0].endswith(system.nvidia_fingerprint):
-        message = f"{printable(address)} holds {listed(found) if found else 'no key'}, not {system.nvidia_fingerprint}."
+    if not block or len(found) != 1 or not found[0].endswith(fingerprint):
+        message = f"{printable(address)} holds {listed(found) if found else 'no key'}, not {fingerprint}."
         fix = "Check the mirror or proxy. If NVIDIA has announced a new key, put it in the lab's catalog.yaml."
         raise Refusal(Problem("repo-key", message, fix))
-    return Repository(system.nvidia_repository, url, f"{block[0]}\n")
+    return Repository(name, url, f"{block[0]}\n")
 
 
 def fingerprints(armoured: str) -> Iterator[str]:

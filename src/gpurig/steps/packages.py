@@ -141,6 +141,10 @@ class Packages(ABC):
         """From here on, take a driver's parts from this branch, adding NVIDIA's repository if one is given."""
 
     @abstractmethod
+    def add_repository(self, repository: Repository, label: str) -> None:
+        """Its files are named gpurig-LABEL."""
+
+    @abstractmethod
     def kernel_limit(self, newest: str) -> tuple[str, str] | None:
         """The path and content of a file that keeps kernels after the series `newest` from being installed."""
 

@@ -10,7 +10,21 @@ from gpurig.errors import InputError
 
 # In order: what later folders are built with comes before the driver, so that they need not wait for it.
 # Each has `steps(target)`, `checks(target, skip_device)`, or both.
-SHIPPED = ("base", "gcc", "python", "driver", "cuda", "cudnn", "frameworks", "users", "smoke")
+SHIPPED = (
+    "base",
+    "gcc",
+    "python",
+    "build",
+    "libtorch",
+    "djl",
+    "driver",
+    "cuda",
+    "cudnn",
+    "frameworks",
+    "containers",
+    "users",
+    "smoke",
+)
 
 _PACKAGE = "gpurig_roles"
 _IN_WHEEL = Path(__file__).parents[1] / "roles"

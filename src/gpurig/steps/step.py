@@ -18,6 +18,15 @@ Lane = Literal["main", "driver", "download", "build"]
 
 
 @dataclass(frozen=True)
+class Shared:
+    """A step that leaves one wheel in CACHE/KEY. It runs on one host, and the others get that wheel."""
+
+    key: str
+    # The cards that it must have code for.
+    capabilities: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Step:
     """Example: `Step("enable the timer", systemd.service, {"service": "x.timer", "enabled": True})`."""
 
@@ -34,6 +43,7 @@ class Step:
     # Noted in the record, as only such things are ever removed.
     creates: Sequence[Made] = ()
     lane: Lane = "main"
+    shared: Shared | None = None
 
 
 class DeadEnd(Refusal):

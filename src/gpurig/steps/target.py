@@ -21,7 +21,7 @@ from gpurig.scripts import Command, script
 from gpurig.stack import Stack
 from gpurig.steps.connection import Connection
 from gpurig.steps.packages import Packages
-from gpurig.steps.step import EVERYTHING, Steps, shell
+from gpurig.steps.step import EVERYTHING, Step, Steps, shell
 from gpurig.survey import Host
 from gpurig.text import size
 
@@ -51,12 +51,18 @@ class Target:
     paths: dict[str, str] = field(default_factory=dict)
     prefixes: set[str] = field(default_factory=set)
     driver_packages: dict[str, str] = field(default_factory=dict)
+    # For the report: how to use something, by its name.
+    hints: dict[str, str] = field(default_factory=dict)
     planned: set[str] = field(default_factory=set)
     network: Network = field(default_factory=Network)
 
     @property
     def system(self) -> System:
         return self.catalog.system(self.host.os)
+
+    @property
+    def lab(self) -> Path:
+        return self.connection.wheelhouse.lab
 
     @property
     def glibc(self) -> str:
@@ -135,33 +141,37 @@ class Prefix:
     def write(self, name: str, content: str, mode: str = "644") -> Command:
         return script(__file__, "write.sh", f"{self.path}/{name}", mode, stdin=content)
 
-    def build(self, what: str, *commands: Command) -> Steps:
-        target = self.target
-        target.planned.add(self.path)
-        total = sum(file.size for file in self.files)
+    def download(self, what: str) -> Steps:
+        target, total = self.target, sum(file.size for file in self.files)
         if any(file.package for file in self.files):
             yield from target.packages.prepare()
-        lines = "".join(_fetch_line(file, target.settings) for file in self.files)
-        fetch = script(__file__, "fetch.sh", target.settings.cache, stdin=lines)
         if self.files:
+            lines = "".join(_fetch_line(file, target.settings) for file in self.files)
             yield shell(
                 f"download {what} ({size(total)})",
-                fetch,
+                script(__file__, "fetch.sh", target.settings.cache, stdin=lines),
                 downloads=self.files,
                 space={target.settings.cache: total},
                 lane="download",
             )
+
+    def build(self, what: str, *commands: Command, then: Sequence[Step] = ()) -> Steps:
+        """It counts as built once the commands, and any further steps, have all run."""
+        target, seal = self.target, script(__file__, "prefix.sh", "seal", self.path)
+        target.planned.add(self.path)
+        yield from self.download(what)
         lost = target.host.prefixes.get(self.path)
         yield shell(
             f"restore {what}, which has lost {lost}" if lost else f"install {what}",
             script(__file__, "prefix.sh", "begin", self.path),
             *commands,
-            script(__file__, "prefix.sh", "seal", self.path),
-            space={target.settings.prefix: int(total * UNPACKED)},
+            *([] if then else [seal]),
+            space={target.settings.prefix: int(sum(file.size for file in self.files) * UNPACKED)},
             disturbs=[self.path] if lost else [],
             lane="build",
             creates=[("prefix", self.path)],
         )
+        yield from (*then, shell(f"finish {what}", seal, lane="build")) if then else ()
 
 
 def _fetch_line(file: Download, settings: Settings) -> str:

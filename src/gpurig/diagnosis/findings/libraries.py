@@ -9,7 +9,7 @@ from gpurig.diagnosis.findings.advice import with_working_toolkit
 from gpurig.diagnosis.inspection import Inspection, Library, Toolkit
 from gpurig.errors import Problem
 from gpurig.solver import rules
-from gpurig.versions import at_least, major
+from gpurig.versions import at_least, major, shorten
 
 
 def problems(seen: Inspection, catalog: Catalog) -> Iterator[Problem | None]:
@@ -20,6 +20,8 @@ def problems(seen: Inspection, catalog: Catalog) -> Iterator[Problem | None]:
         if library and (problem := _shadowing(seen, library)):
             yield problem
             break
+    yield _mixed_runtimes(seen)
+    yield from (_program(name[8:], lines) for name, lines in seen.raw.items() if name.startswith("program "))
     for toolkit in seen.toolkits:
         if toolkit.on_path:
             yield _toolkit(seen, catalog, toolkit)
@@ -54,6 +56,33 @@ def cudnn_misfit(seen: Inspection, catalog: Catalog, version: str, what: str) ->
     lowest = min(card.capability for card in seen.cards)
     last = [each.version for each in catalog.cudnn if each.min_capability <= lowest]
     return replace(problem, fix=f"Use cuDNN {last[-1]} or older.") if last else problem
+
+
+def _mixed_runtimes(seen: Inspection) -> Problem | None:
+    """Most programs ask for a version by name. DJL and other JNA users take the first libcudart.so."""
+    found = [each for each in seen.libraries if each.name == "libcudart.so" and each.found_by == "LD_LIBRARY_PATH"]
+    # A gpurig environment puts the right one first on purpose.
+    if len({shorten(each.version, 2) for each in found if each.version}) < 2 or found[0].folder.endswith("/cudart"):
+        return None
+    return Problem(
+        "library-shadowed",
+        f"LD_LIBRARY_PATH mixes CUDA toolkits, and a JVM such as DJL's gets the runtime in {found[0].folder}.",
+        "Keep one toolkit there: the one that matches DJL's native flavour. The profile djl sets that up.",
+        evidence=tuple(f"{each.path} -> {each.real}" for each in found),
+    )
+
+
+def _program(path: str, libraries: list[str]) -> Problem | None:
+    if missing := tuple(line.strip() for line in libraries if line.endswith("not found")):
+        fix = "Link it with an rpath, as a libtorch environment's flags do, or `export` LD_LIBRARY_PATH."
+        return Problem("library-not-found", f"{path} cannot find its libraries.", fix, evidence=missing)
+    if "libtorch_cpu" not in " ".join(libraries) or "libtorch_cuda" in " ".join(libraries):
+        return None
+    return Problem(
+        "cuda-library-dropped",
+        f"{path} loads libtorch without libtorch_cuda, so it finds no card. A linker drops it unless told not to.",
+        "Link a CUDA libtorch with `-Wl,--no-as-needed -ltorch_cuda`, as the profile gotch's activation does.",
+    )
 
 
 def _shadowing(seen: Inspection, library: Library) -> Problem | None:

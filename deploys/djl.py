@@ -1,0 +1,5 @@
+"""pyinfra inventory.py deploys/djl.py"""
+
+from gpurig import provision
+
+provision("djl")

@@ -1,0 +1,5 @@
+"""pyinfra inventory.py deploys/extensions.py"""
+
+from gpurig import provision
+
+provision("extensions")

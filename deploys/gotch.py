@@ -1,0 +1,5 @@
+"""pyinfra inventory.py deploys/gotch.py"""
+
+from gpurig import provision
+
+provision("gotch")

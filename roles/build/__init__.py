@@ -1,0 +1,84 @@
+"""Wheels from source: torch extensions and recipes. Each is built by its own environment, as an ordinary user."""
+
+import hashlib
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from gpurig import documents, recipes
+from gpurig.recipes import Recipe
+from gpurig.record import Download, digest
+from gpurig.resolve import tools
+from gpurig.stack import Environment
+from gpurig.steps import Steps, Target, script, shell
+from gpurig.steps.step import Shared
+from gpurig.steps.target import Prefix
+from gpurig.text import printable
+from gpurig.versions import dotted
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    recipe: Recipe
+    source: Download
+    patches: tuple[str, ...]
+    # Equal wherever the wheel would be.
+    key: str
+
+
+def steps(target: Target) -> Steps:
+    named = (name for environment in target.stack.environments for name in environment.recipes)
+    if any(recipes.load(name, target.lab)[0].patches for name in named):
+        yield from target.packages.install("patch", ["patch"])
+
+
+def jobs(target: Target, environment: Environment, built_on: object) -> Iterator[Job]:
+    """`built_on` stands for everything in the environment, its NumPy included."""
+    wanted = [(name, *recipes.load(name, target.lab)) for name in environment.recipes]
+    wanted += [(_label(text), Recipe(text), target.lab) for text in environment.extensions]
+    for name, recipe, folder in wanted:
+        if recipe.source.startswith(("http://", "https://")):
+            source = _remote(target, recipe.source, recipe.sha256, environment.name)
+        else:
+            source = target.connection.wheelhouse.source(recipe.source, folder)
+        patches = tuple(documents.read_text(folder / path) for path in recipe.patches)
+        # Each may use those before it.
+        built_on = digest(recipe, source.sha256, patches, built_on, target.host.os, target.stack.capabilities)
+        yield Job(name, recipe, source, patches, hashlib.sha256(built_on.encode()).hexdigest())
+
+
+def carry_out(target: Target, wanted: Sequence[Job], venv: Prefix, uv: str) -> Steps:
+    settings, capabilities = target.settings, target.stack.capabilities
+    for job in wanted:
+        recipe, output = job.recipe, f"{settings.cache}/{job.key}"
+        programs = [Download(name, tool.url, tool.sha256, 0) for name, tool in recipe.tools.items()]
+        inputs = replace(venv, files=[job.source, *programs])
+        if not target.connection.wheelhouse.wheel(job.key):
+            yield from inputs.download(f"the source of {job.name}")
+        variables = {"CUDA_CAPABILITIES": ",".join(map(dotted, capabilities)), **recipe.environment}
+        exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
+        yield shell(
+            f"build {job.name}, unless an equal host has",
+            script(__file__, "unpack.sh", *inputs.cached),
+            *(
+                script(__file__, "patch.sh", name, stdin=text)
+                for name, text in zip(recipe.patches, job.patches, strict=True)
+            ),
+            script(__file__, "build.sh", venv.path, recipe.wheel, output, stdin=exports + recipe.command),
+            space={settings.tmp: recipe.gigabytes * 10**9},
+            lane="build",
+            shared=Shared(job.key, capabilities if recipe.gpu_code else ()),
+        )
+        install = script(__file__, "install.sh", uv, venv.path, output, "gpu" if recipe.gpu_code else "plain")
+        yield shell(f"install {job.name}", install, lane="build")
+
+
+def _remote(target: Target, url: str, sha256: str | None, scope: str) -> Download:
+    if sha256:
+        return Download(url.rpartition("/")[2], url, sha256, 0)
+    return target.pinned(("source", url), lambda: [tools.download(url, network=target.network)], scope)[0]
+
+
+def _label(source: str) -> str:
+    return printable(source.rsplit("@", 1)[0] if source.startswith("git+") else source).rstrip("/").rpartition("/")[2]

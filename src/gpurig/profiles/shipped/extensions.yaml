@@ -1,0 +1,8 @@
+description: torch with the nvcc and GCC of its own CUDA, to build extensions with or without a card in sight.
+cuda: none
+environments:
+  torch:
+    packages: [torch, torchvision]
+    cudnn: none
+    compile: true
+    # Extend this profile, and list yours under `extensions`.
