@@ -15,7 +15,8 @@ TORCH = "/opt/gpurig/envs/torch"
 COMPILING = """driver: none
 cuda: none
 environments:
-  torch: {python: 3.12, packages: [torch==2.11.0, numpy, cmake], cudnn: none, libtorch: wheel, go: true, extensions: [%s]}
+  torch:
+    {python: 3.12, packages: [torch==2.11.0, numpy, cmake], cudnn: none, libtorch: wheel, go: true, extensions: [%s]}
 """
 PATCH = "--- a/word.py\n+++ b/word.py\n@@ -1 +1 @@\n-WORD = '%s'\n+WORD = 'patched'\n"
 CMAKE = """cmake_minimum_required(VERSION 3.18)
