@@ -22,7 +22,7 @@ podman-all)
 *) cards= ;;
 esac
 # shellcheck disable=SC2086
-{ tar -cC root . | "$engine" import - $image && "$engine" run --rm --network=none $cards $image "$python" -I /smoke.pyz "$3"; } \
+{ tar -cC root . | "$engine" import - $image && "$engine" run --rm --network=host $cards $image "$python" -I /smoke.pyz "$3"; } \
     >report 2>errors || true
 "$engine" rmi $image >/dev/null 2>&1 || true
 
@@ -33,7 +33,7 @@ try:
     inside = json.loads(open("report").read().splitlines()[-1])["checks"]
 except (ValueError, IndexError):
     errors, inside = open("errors", errors="replace").read().strip(), []
-    check.update(result="failed", code="container-runtime", detail=errors[-300:], output=errors[-3000:])
+    check.update(result="failed", code="container-runtime", detail=errors.rpartition("\n")[2][:300], output=errors[-3000:])
 inside = [dict(each, scope="container", name=each["name"].replace("driver", "kernel")) for each in inside]
 print(json.dumps({"checks": [check] + inside}))
 END

@@ -113,8 +113,8 @@ def test_the_jvm_gets_djls_runtime_whatever_the_library_path_has(lab):
     mixed = ":".join(output(host, "ls -d /opt/gpurig/cuda/*/lib64").split())
     output(host, f"echo 'export LD_LIBRARY_PATH={mixed}' >>.profile")
     ask = "java -cp /usr/share/java/jna.jar Cards.java"
-    assert "version 11030" not in output(host, f". ./.profile && {ask}")
-    assert "version 11030" in output(host, f". ./.profile && . /opt/gpurig/envs/new/bin/activate && {ask}")
+    assert "libcudart.so.10.2" in output(host, f". ./.profile && {ask}")
+    assert "libcudart.so.11.3" in output(host, f". ./.profile && . /opt/gpurig/envs/new/bin/activate && {ask}")
     assert "library-shadowed" in problems(lab)
 
 
@@ -127,7 +127,8 @@ def test_an_engine_gets_a_stand_in_toolkit_keeps_its_settings_and_runs_the_test(
     rig.start("debian-12", "10de:128b")
     # What an engine needs to run inside a container.
     rig.run("sudo mkdir -p /etc/docker /etc/containers")
-    rig.write("/etc/docker/daemon.json", '{"iptables": false, "bridge": "none", "storage-driver": "vfs"}')
+    unrouted = '"iptables": false, "ip-forward": false, "bridge": "none"'
+    rig.write("/etc/docker/daemon.json", f'{{{unrouted}, "storage-driver": "vfs"}}')
     rig.write("/etc/containers/storage.conf", '[storage]\ndriver="vfs"\nrunroot="/run/c"\ngraphroot="/var/lib/c"\n')
     rig.write("/etc/containers/containers.conf", '[containers]\ncgroups="disabled"\nkeyring=false\n')
     lab.write("profiles/own.yaml", f"driver: none\ncuda: none\ncontainers: {engine}\n")

@@ -41,7 +41,7 @@ def checked(name: str, url: str, address: str, fingerprint: str, connection: Con
     found = list(fingerprints(block[1])) if block else []
     if not block or len(found) != 1 or not found[0].endswith(fingerprint):
         message = f"{printable(address)} holds {listed(found) if found else 'no key'}, not {fingerprint}."
-        fix = "Check the mirror or proxy. If NVIDIA has announced a new key, put it in the lab's catalog.yaml."
+        fix = "Check the mirror or proxy. If NVIDIA has announced a new key, upgrade gpurig or correct its catalog."
         raise Refusal(Problem("repo-key", message, fix))
     return Repository(name, url, f"{block[0]}\n")
 

@@ -12,8 +12,7 @@ CLASSES = ".:/usr/share/java/jna.jar"
 def load(activate: str, cuda: str) -> str:
     Path("Cards.java").write_bytes(resource("Cards.java"))
     activated.run(activate, f"javac -cp {CLASSES} Cards.java")
-    version = int(_ask(activate)["version"])
-    found = f"{version // 1000}.{version % 1000 // 10}"
+    found = ".".join(_ask(activate)["library"].rpartition(".so.")[2].split(".")[:2])
     if found != cuda:
         raise Failure(f"the JVM gets the runtime of CUDA {found}, and DJL needs {cuda}", "library-shadowed")
     return f"the JVM gets the runtime of CUDA {found}"
