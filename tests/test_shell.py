@@ -31,6 +31,8 @@ def test_scripts_pass_shellcheck():
 )
 def test_templates_pass_shellcheck(tmp_path, cuda, cudnn, runtimes):
     values = {"name": "ml", "venv": "/o/ml", "python": "/o/python", "cuda": cuda, "cudnn": cudnn, "runtimes": runtimes}
+    values |= {"variables": {"A": "1;2"} if cuda else {}, "libtorch": cudnn, "standard": 17, "go": cudnn}
+    values |= {"djl": cuda and {"pytorch": "2.7.1"}}
     for template in ROOT.glob("roles/frameworks/*.j2"):
         (tmp_path / template.stem).write_text(render(str(template), template.name, **values))
     assert shellcheck(list(tmp_path.iterdir())) == (0, "")

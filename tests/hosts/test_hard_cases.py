@@ -1,6 +1,5 @@
 """Extensions, recipes, libtorch, cgo, the JVM and containers. gotch and DJL themselves are not run."""
 
-import os
 import shutil
 import subprocess
 
@@ -80,13 +79,12 @@ def test_a_host_with_no_card_builds_an_extension_and_programs_on_libtorch(lab):
     activated = f". {TORCH}/bin/activate &&"
     listing = output(host, f"{activated} cuobjdump --list-elf {TORCH}/lib/python*/site-packages/triple*.so")
     assert ("sm_86" in listing, "sm_90" in listing, "sm_75" in listing) == (True, True, False)
-    if keep := os.environ.get("GPURIG_TEST_KEEP"):
-        shutil.copytree(lab.folder / "built", keep, dirs_exist_ok=True)
 
     put(host, "multiply.cpp", (ROOT / "roles/smoke/program/probes/multiply.cpp").read_text())
     put(host, "CMakeLists.txt", CMAKE)
     output(host, f"{activated} cmake -G Ninja -B made && cmake --build made")
-    usual = "-L$LIBTORCH/lib -Wl,-rpath,$LIBTORCH/lib -ltorch -lc10 -ltorch_cpu -lc10_cuda -ltorch_cuda"
+    # In gotch's order.
+    usual = "-L$LIBTORCH/lib -Wl,-rpath,$LIBTORCH/lib -lstdc++ -ltorch -lc10 -ltorch_cpu -lc10_cuda -ltorch_cuda"
     output(host, f"{activated} g++ made/CMakeFiles/multiply.dir/multiply.cpp.o -o usual {usual}")
     assert "cuda-library-dropped" not in problems(lab, "--program", "made/multiply")
     assert "cuda-library-dropped" in problems(lab, "--program", "usual")

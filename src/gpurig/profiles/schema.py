@@ -57,11 +57,8 @@ def source(text: str) -> str:
     return text
 
 
-_WISH = Meta(
-    description="auto, a version, a range such as >=11,<12, or none to leave the layer alone.",
-    # Editors read an unquoted 11.8 as a number; gpurig reads it as text.
-    extra_json_schema={"type": ["string", "number"]},
-)
+WISH = "auto, a version, a range such as >=11,<12, or none to leave the layer alone."
+_WISH = Meta(description=WISH)
 Name = Annotated[str, Clean(_name)]
 Package = Annotated[str, Clean(requirement)]
 CudaWish = Annotated[str, _wish("11.8", 2), _WISH]
