@@ -132,6 +132,8 @@ def environments(output: str, names: Mapping[str, str], required: tuple[str, ...
             environment = Environment(error=report or "it is missing or printed nothing")
         # The python on PATH is of interest only with a framework in it.
         is_idle = given == "python3" and given not in required and not environment.packages.keys() - {"numpy"}
+        # A venv's python and python3 are one.
+        is_idle |= given == "python3" and given not in required and python.removesuffix("3") in seen
         if not is_idle and (python or given) not in seen:
             seen.add(python or given)
             yield msgspec.structs.replace(environment, name=names.get(given, python), python=python or given)
