@@ -24,7 +24,8 @@ def run(rounds):
                 started = time.time()
                 times.append(measure([BIN / "gpurig", "apply", "inventory.py", "-y", "--profile", profile], FOLDER)[0])
                 megabytes = sum(map(int, output(host, "cat served").split())) / 1e6
-                print(f"{profile}: {times[-1]:.0f} s, {megabytes:.0f} MB")
+                busy = int(Path(host.cgroup, "cpu.stat").read_text().split()[1]) / 1e6
+                print(f"{profile}: {times[-1]:.0f} s, {megabytes:.0f} MB, {busy:.0f} processor seconds on the host")
                 for begun, ended, log in map(str.split, output(host, STEP_TIMES).splitlines()):
                     print(
                         f"  {int(begun) - started:4.0f} to {int(ended) - started:4.0f} s  {Path(log).stem}", flush=True
@@ -65,6 +66,6 @@ def _behind_the_uplink(lab):
     # Linked into the overlay's upper folder, under names that the host has not looked for yet.
     subprocess.run(["cp", "-al", FOLDER / "served", host.changes_dir / "srv/bundle"], check=True)
     shutil.copy(Path(__file__).with_name("uplink.py"), host.changes_dir / "srv")
-    output(host, "echo 'Acquire::By-Hash no;' | sudo tee /etc/apt/apt.conf.d/uplink")
+    output(host, "echo 'Acquire::By-Hash no; Acquire::Languages none;' | sudo tee /etc/apt/apt.conf.d/uplink")
     output(host, "ls /srv/bundle/bundle.json && (python3 /srv/uplink.py >served 2>requests </dev/null &)")
     return host

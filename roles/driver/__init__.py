@@ -8,7 +8,7 @@ from gpurig.errors import Problem, Refusal
 from gpurig.stack import Layer
 from gpurig.steps import DeadEnd, Steps, Target, nvidia_repository, script, shell
 from gpurig.steps.packages import GOES_WITH_A_DRIVER, Transaction
-from gpurig.steps.step import CARDS
+from gpurig.steps.step import CARDS, in_lane
 from gpurig.survey import Host, Package
 from gpurig.survey.machine import installed_modules
 from gpurig.text import listed
@@ -21,11 +21,7 @@ OPEN_OPT_IN_UNTIL = 535
 
 
 def steps(target: Target) -> Steps:
-    # Other lanes may need what apt is told before the first install. They need nothing after it.
-    installing = False
-    for step in _steps(target):
-        installing |= bool(step.downloads)
-        yield replace(step, lane="driver") if installing else step
+    return in_lane("driver", _steps(target))
 
 
 def _steps(target: Target) -> Steps:

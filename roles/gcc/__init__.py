@@ -2,9 +2,14 @@
 
 from gpurig.stack import Layer
 from gpurig.steps import Steps, Target, installers, script, shell
+from gpurig.steps.step import in_lane
 
 
 def steps(target: Target) -> Steps:
+    return in_lane("compiler", _steps(target))
+
+
+def _steps(target: Target) -> Steps:
     for environment, toolchain in target.stack.toolchains().items():
         if toolchain.gcc:
             yield from _install(target, toolchain.gcc, environment)

@@ -70,16 +70,27 @@ class Run:
     def _deploy(self, deployment: Deployment, context: Context) -> None:
         rollout = Rollout(self.canary or 0, self.batch, self.max_failures)
         state, waiting = deployment.state, dict[Host, Execution]()
+        started, mistakes = list[Host](), list[InputError]()
 
         def carry_out(host: Host) -> str:
             with inventory.working_on(host):
                 return deployment.carry_out(host, waiting.pop(host), context).status
 
         def prepare(host: Host) -> None:
-            if (execution := deployment.prepare(host, context)) and not self.dry:
+            try:
+                execution = deployment.prepare(host, context)
+            except InputError as error:
+                if not started:
+                    mistakes.append(error)
+                    raise
+                # Others have changed by now, and their reports must not be lost.
+                deployment.reports[host].stop([Problem("bad-input", error.message, error.fix)])
+                return
+            if execution and not self.dry and not mistakes:
                 waiting[host] = execution
                 # With nobody to ask and no order to keep, a host need not wait for the others' plans.
                 if execution.only_proves or (self.yes and rollout == Rollout()):
+                    started.extend([] if execution.only_proves else [host])
                     carry_out(host)
 
         def skip(host: Host, reason: str) -> None:

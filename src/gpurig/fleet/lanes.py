@@ -10,10 +10,11 @@ from gpurig.steps.step import Lane
 
 # A step waits for the earlier steps of these lanes.
 WAITS_FOR: dict[Lane, set[Lane]] = {
-    "main": {"main", "driver", "download", "build"},
-    "driver": {"main", "driver"},
+    "main": {"main", "compiler", "driver", "download", "build"},
+    "compiler": {"main", "compiler", "download", "build"},
+    "driver": {"main", "compiler", "driver"},
     "download": {"main", "download"},
-    "build": {"main", "download", "build"},
+    "build": {"main", "compiler", "download", "build"},
 }
 ASIDE: tuple[Lane, ...] = ("download", "build")
 
@@ -36,7 +37,7 @@ def run(steps: Sequence[Step], perform: Callable[[Step], None]) -> None:
 
     aside = [gevent.spawn(work, lane) for lane in ASIDE]
     # pyinfra's operations need this greenlet's context, and cannot run two at a time.
-    work("main", "driver")
+    work("main", "compiler", "driver")
     gevent.joinall(aside)
     if failures:
         raise failures[0]

@@ -1,7 +1,7 @@
 """A step is one named pyinfra operation, with the files that it will download and the space that it needs."""
 
 from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from gpurig.errors import Problem, Refusal
@@ -14,7 +14,7 @@ from gpurig.steps import jobs
 CARDS = "cards"
 EVERYTHING = "*"
 # Lanes run side by side. A step in "main" waits for every step before it.
-Lane = Literal["main", "driver", "download", "build"]
+Lane = Literal["main", "compiler", "driver", "download", "build"]
 
 
 @dataclass(frozen=True)
@@ -60,3 +60,11 @@ Steps = Generator[Step, None, None]
 def shell(name: str, *commands: Command, **details: Any) -> Step:
     """A step that runs shell scripts as root, logged on the host, and surviving the connection."""
     return Step(name, jobs.job, {"commands": commands}, **details)
+
+
+def in_lane(lane: Lane, steps: Steps) -> Steps:
+    """From the first package install on. What the package manager is told before that, other lanes may need."""
+    installing = False
+    for step in steps:
+        installing |= step.lane == "main" and any(file.package for file in step.downloads)
+        yield replace(step, lane=lane) if installing and step.lane == "main" else step
