@@ -14,7 +14,6 @@ from gpurig.sandbox.inventory import host_data
 HERE = Path(__file__).parent
 # The one that paramiko picks.
 SAME_EXCHANGE = "-oKexAlgorithms=curve25519-sha256@libssh.org"
-RECORD, BOOT = "/var/lib/gpurig/record.json", "/proc/sys/kernel/random/boot_id"
 
 
 def apply(inventory):
@@ -24,14 +23,10 @@ def apply(inventory):
 def run(rounds, parts):
     lab = SandboxLab(FOLDER)
     try:
-        first = lab.start("bench", snapshot=SNAPSHOT)
-        measure(apply("inventory.py"), FOLDER)
-        # The copies take over its proof and its boot, which saves proving each.
-        record, boot = output(first, f"cat {RECORD}"), output(first, f"cat {BOOT}")
-        for _ in range(19):
+        for _ in range(20):
             host = lab.start("bench", snapshot=SNAPSHOT)
-            copy = f"sudo tee {RECORD} >/dev/null; echo {boot} >boot; sudo mount --bind boot {BOOT}"
-            subprocess.run([*host.ssh_command(), copy], input=record, text=True, check=True)
+            # A new boot needs a new proof. Twenty at once would not fit in memory.
+            measure([*apply("inventory.py"), "--limit", host.name], FOLDER)
         if "converged" in parts:
             _beside_ansible(lab, rounds)
         for delay in (0, 0.05) if "scale" in parts else ():

@@ -1,6 +1,5 @@
 """The kernel module, libcuda and nvidia-smi, all of one version, and held there."""
 
-from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
