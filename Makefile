@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: test lint unit test-hosts test-slow test-vms demo sandbox-tools bench-plan bench-explain bench-fleet
+.PHONY: test lint unit test-hosts hosts-with-gt710 hosts-without-gt710 test-slow test-vms demo sandbox-tools bench-plan bench-explain bench-fleet
 
 test: lint unit test-hosts
 
@@ -13,9 +13,15 @@ lint: .venv/ready
 unit: .venv/ready
 	$(BIN)/pytest -q
 
-# Where the sandbox cannot run, these are skipped and say why.
+# Where the sandbox cannot run, these are skipped and say why. The two halves run side by side.
 test-hosts: sandbox-tools
-	$(BIN)/pytest -q -rs -m sandbox --durations=5
+	$(MAKE) -j2 hosts-with-gt710 hosts-without-gt710
+
+hosts-with-gt710:
+	$(BIN)/pytest -q -rsfE -m 'sandbox and gt710' --durations=5
+
+hosts-without-gt710:
+	$(BIN)/pytest -q -rsfE -m 'sandbox and not gt710' --durations=5
 
 test-slow: sandbox-tools
 	$(BIN)/pytest -q -rs -m slow --durations=5

@@ -10,6 +10,13 @@ from standins.rig import Rig
 from gpurig import sandbox
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "gt710" in item.fixturenames:
+            item.add_marker("gt710")
+
+
 @contextmanager
 def _lab(folder):
     if reason := sandbox.unavailable():

@@ -1,5 +1,6 @@
 """The `gpurig` command. Each subcommand is a module here, imported only when it runs."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -20,9 +21,13 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        # Modules are no garbage. Searching them for some, now and at exit, shows in a short run.
+        gc.disable()
         if cmd_name in FLEET_COMMANDS:
             import_module("gevent.monkey").patch_all()
         command: click.Command = import_module(f"gpurig.cli.{cmd_name}").command
+        gc.freeze()
+        gc.enable()
         return command
 
     def invoke(self, ctx: click.Context) -> None:

@@ -1,11 +1,20 @@
 # shellcheck shell=sh
 # Usage: survey.sh PREFIX CACHE FOLDER...
 # Read-only, for any user. Needs no driver, lspci or Python. A probe that fails prints nothing.
+# This is all that a converged host costs, and starting programs is most of that, so it starts few.
 set +eu
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/wsl/lib:"$PATH" LC_ALL=C
-state=/var/lib/gpurig prefix=$1
+state=/var/lib/gpurig prefix=$1 whole=
 
-field() { read -r value <"$1" && printf '%s ' "$value"; }
+field() { read -r value <"$2" && echo "$1 $value"; }
+# Adds a folder and those above it to $way. If one is a link, $real is where the folder truly lies.
+climb() {
+    there=$1
+    while [ "$there" ]; do
+        [ ! -L "$there" ] || real=$(readlink -m "$1")
+        way="$way $there" there=${there%/*}
+    done
+}
 alive() { [ -d "/proc/$1" ]; }
 
 # toolkit FOLDER NVCC CICC LIBRARIES: a line if it is whole, and its nvcc is no wrapper. Nothing of it is run.
@@ -21,9 +30,9 @@ survey() {
     cat /etc/os-release || cat /usr/lib/os-release
 
     echo '@@ system'
-    echo "kernel $(field /proc/sys/kernel/osrelease)"
-    echo "machine $(uname -m)"
-    echo "boot $(field /proc/sys/kernel/random/boot_id)"
+    field kernel /proc/sys/kernel/osrelease
+    field machine /proc/sys/kernel/arch || echo "machine $(uname -m)"
+    field boot /proc/sys/kernel/random/boot_id
     echo "uid $(id -u)"
     getconf GNU_LIBC_VERSION
     grep -qw avx /proc/cpuinfo && echo avx
@@ -47,8 +56,8 @@ survey() {
     done
     echo '@@ disabled'
     for unit in nvidia-persistenced nvidia-fabricmanager; do
-        grep -qs WantedBy "/lib/systemd/system/$unit.service" &&
-            [ ! -L "/etc/systemd/system/multi-user.target.wants/$unit.service" ] &&
+        [ -e "/lib/systemd/system/$unit.service" ] && [ ! -L "/etc/systemd/system/multi-user.target.wants/$unit.service" ] &&
+            grep -qs WantedBy "/lib/systemd/system/$unit.service" &&
             [ "$(systemctl is-enabled $unit)" = disabled ] && echo "$unit"
     done
 
@@ -56,13 +65,14 @@ survey() {
     for device in /sys/bus/pci/devices/*; do
         read -r vendor <"$device/vendor" || continue
         [ "$vendor" = 0x10de ] || continue
-        echo "${device##*/} $(field "$device/device"; field "$device/class"; readlink "$device/driver")"
+        read -r id <"$device/device" && read -r class <"$device/class" &&
+            echo "${device##*/} $id $class $([ ! -L "$device/driver" ] || readlink "$device/driver")"
     done
 
     echo '@@ modules'
     grep -E '^(nvidia|nouveau|nova)' /proc/modules
     echo '@@ loaded'
-    cat /proc/driver/nvidia/version
+    [ ! -e /proc/driver/nvidia ] || cat /proc/driver/nvidia/version
     echo '@@ answering'
     [ -e /proc/driver/nvidia ] || [ -e /dev/dxg ] &&
         timeout 30 nvidia-smi --query-gpu=pci.bus_id,pci.device_id,driver_version --format=csv,noheader
@@ -85,7 +95,7 @@ survey() {
     echo '@@ dpkg'
     dpkg-query -W -f '${db:Status-Abbrev}|${Package}|${Version}\n'
     # Elsewhere, asking rpm would create its database.
-    if grep -qs '^PLATFORM_ID=.*platform:el' /etc/os-release; then
+    if [ -x /usr/bin/rpm ] && grep -qs '^PLATFORM_ID=.*platform:el' /etc/os-release; then
         echo '@@ rpm'
         rpm -qa --queryformat '%{NAME} %{EPOCHNUM} %{VERSION}-%{RELEASE} %{ARCH}\n' | sort -V
         echo '@@ versionlock'
@@ -108,10 +118,12 @@ survey() {
     echo '@@ files'
     [ -s "$state/files" ] && xargs -d '\n' sha256sum -- <"$state/files"
     echo '@@ prefixes'
+    # Only if some file is missing is each list read.
+    grep -H '' "$prefix"/*/*/.gpurig-manifest | sed 's|\.gpurig-manifest:||' | xargs -rd '\n' stat -L --printf '' && whole=yes
     for manifest in "$prefix"/*/*/.gpurig-manifest; do
         folder=${manifest%/*} missing=
         [ -f "$manifest" ] && [ ! -L "$folder" ] || continue
-        while IFS= read -r path; do
+        [ "$whole" ] || while IFS= read -r path; do
             [ -e "$folder/$path" ] || { missing=$path; break; }
         done <"$manifest"
         echo "$folder $missing"
@@ -126,19 +138,20 @@ survey() {
     read -r pid _ </run/gpurig/lease && alive "$pid" && [ "$(find /run/gpurig/lease -mmin -2)" ] && echo run
 
     echo '@@ disks'
-    for folder in "$@"; do
-        there=$folder
+    nearest=
+    for there in "$@"; do
         while [ ! -d "${there:-/}" ]; do there=${there%/*}; done
-        echo "$folder $(stat -f -c '%a %S' "${there:-/}") $(stat -c '%d %m' "${there:-/}/")"
+        nearest="$nearest $there/"
     done
+    # shellcheck disable=SC2086
+    { printf '%s\n' "$@" && stat -f -c '%a %S' $nearest && stat -c '%d %m' $nearest; } | pr -3 -t -s' '
     echo '@@ exposed'
     # Every folder on the way, through links too, must be root's alone. A sticky one protects only what exists in it.
     for folder in "$@"; do
         case $folder in /usr | /var/cache) continue ;; esac
-        way=
-        for there in "$folder" "$(readlink -m "$folder")"; do
-            while [ "$there" ]; do way="$way $there" there=${there%/*}; done
-        done
+        way='' real=''
+        climb "$folder"
+        [ -z "$real" ] || climb "$real"
         sticky='-perm -1000'
         [ -e "$folder" ] && [ "$folder" != "$prefix" ] && [ "$folder" != "$2" ] || sticky="$sticky ! -path $folder"
         [ -e "$folder" ] || sticky=-false
