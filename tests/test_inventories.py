@@ -59,16 +59,19 @@ def test_connection_variables_become_host_data_and_the_rest_is_named(tmp_path, c
         tmp_path,
         "a ansible_host={{inventory_hostname}}.lan ansible_ssh_user=x ansible_become_pass=s3cret ansible_timeout=5\n"
         "b ansible_ssh_common_args='-o StrictHostKeyChecking=yes -J gate' ansible_password='{{ vault_s3cret }}'\n"
-        "c ansible_connection=winrm\nd ansible_connection=local\nada@e:2222\n",
+        "c ansible_connection=winrm\nd ansible_connection=local\nada@e:2222\nf ANSIBLE_HOST=x",
     )
     assert hosts == {
         "a": {"ssh_hostname": "a.lan", "ssh_user": "x", "_sudo_password": "s3cret"},
         "b": {"ssh_strict_host_key_checking": "yes"},
         "@local": {},
+        "f": {"ANSIBLE_HOST": "x"},
         "e": {"ssh_user": "ada", "ssh_port": 2222},
     }
     warnings = capsys.readouterr().err
-    assert all(word in warnings for word in ("ansible_timeout", "ssh_common_args", "ansible_password", "winrm"))
+    assert all(
+        word in warnings for word in ("ansible_timeout", "ssh_common_args", "ansible_password", "winrm", "lower case")
+    )
     assert "s3cret" not in warnings
 
 

@@ -151,6 +151,7 @@ def test_each_shipped_profile_has_a_deploy_fits_the_schema_and_is_its_cards_defa
     assert f'provision("{path.stem}")' in (ROOT / "deploys" / f"{path.stem}.py").read_text()
     profile = yaml.safe_load(path.read_text())
     jsonschema.validate(profile, json.loads((ROOT / "docs/profile.schema.json").read_text()))
+    assert path.stem == "auto" or plan("--profile", path.stem)[0] == 0
     if profile.get("default"):
         code, answer = plan("--gpu", profile["gpus"][0])
         assert (code, answer["assumptions"][-1]) == (0, f"No --profile given: using {path.stem}.")

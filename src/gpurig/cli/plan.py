@@ -87,7 +87,8 @@ def _plan(
 
 def _profiles_card(lab: Lab, name: str) -> tuple[str, ...]:
     architectures = {gpu.architecture.lower() for gpu in lab.catalog.gpus}
-    named = [text for text in (lab.profile(name).gpus if name else ()) if text.lower() not in architectures]
+    profile = lab.profile(name) if name else Profile()
+    named = [text for text in (*profile.gpus, profile.example_gpu) if text and text.lower() not in architectures]
     if not named:
         raise InputError("There is no card to plan for.", 'Name one: gpurig plan --gpu "GT 710"')
     return (named[0],)

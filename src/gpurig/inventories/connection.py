@@ -35,7 +35,10 @@ def translate(name: str, variables: Variables, path: Path) -> tuple[tuple[str, d
     data: dict[str, Any] = {key: variables.get(key) for key in own if not key.startswith("ansible_")}
     data |= {key: value(key) for key in own if key.startswith("gpurig_")}
     left = {key.removeprefix("ansible_") for key in own if key.startswith("ansible_")} - set(_MOOT)
-    unused: list[str] = []
+    miswritten = (
+        key for key in sorted(own) if key.lower().startswith(("ansible_", "gpurig_")) and not key[:7].islower()
+    )
+    unused = [f"{key}, which must be in lower case" for key in miswritten]
 
     def take(key: str, default: str = "") -> str:
         left.discard(key)

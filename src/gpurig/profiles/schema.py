@@ -99,6 +99,7 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     default: Annotated[bool, Meta(description="Use it for matching hosts that name no profile.")] = False
     gpus: Annotated[tuple[str, ...], Meta(description="Names, PCI ids or architectures; omit for any.")] = ()
     ignore_gpus: Annotated[tuple[str, ...], Meta(description="Cards to leave out of the stack.")] = ()
+    example_gpu: Annotated[str, Meta(description="The card that `plan` assumes, where `gpus` names none.")] = ""
     driver: Annotated[str, _wish("470", 3), _WISH] = "auto"
     modules: Literal["auto", "open", "proprietary"] = "auto"
     cuda: CudaWish = "auto"

@@ -1,4 +1,5 @@
 description: torch with the nvcc and GCC of its own CUDA, to build extensions with or without a card in sight.
+example_gpu: GeForce GTX 850M
 cuda: none
 environments:
   torch:

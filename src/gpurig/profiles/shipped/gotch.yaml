@@ -1,4 +1,5 @@
 description: Go and libtorch for gotch 0.9.
+example_gpu: GeForce RTX 3060
 cuda: none
 environments:
   gotch:
