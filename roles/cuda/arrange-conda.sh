@@ -18,6 +18,10 @@ link() {
 if [ -d conda/targets ]; then
     link lib64 conda/targets/*/lib/*
     ln -sfn conda/targets/*/include include
+    # Older libtorch, and gotch, link these by their plain names, which not every release has.
+    for library in lib64/libnvToolsExt.so.1 lib64/libnvrtc-builtins.so.*; do
+        [ ! -e "$library" ] || [ -e "${library%.so.*}.so" ] || ln -s "${library#lib64/}" "${library%.so.*}.so"
+    done
 else
     # cudatoolkit: libraries only, mixed in with conda's own.
     link lib64 conda/lib/libcu* conda/lib/libnv* conda/lib/libnpp* conda/lib/lib*inj64*

@@ -99,6 +99,19 @@ def test_a_host_with_no_card_builds_an_extension_and_programs_on_libtorch(lab):
 
 
 @slow
+def test_the_gotch_profile_has_every_library_that_gotch_links(lab):
+    host = lab.start("gotch", gpus=["10de:2504"])
+    lab.write("gpurig.yaml", SETTINGS)
+    lab.write("profiles/own.yaml", "extends: gotch\ndriver: none\n")
+    code, report = lab.apply()
+    assert (code, results(report)["gotch", "go build"]) == (0, "passed")
+    names = "cuda cudart cublas cudnn caffe2_nvrtc nvrtc-builtins nvrtc nvToolsExt c10_cuda torch_cuda"
+    put(host, "empty.cpp", "int main() {}")
+    flags = " ".join(f"-l{name}" for name in names.split())
+    output(host, f". /opt/gpurig/envs/gotch/bin/activate && g++ empty.cpp $CGO_LDFLAGS {flags} && ./a.out")
+
+
+@slow
 def test_the_jvm_gets_djls_runtime_whatever_the_library_path_has(lab):
     host = lab.start("jvm", gpus=["10de:1eb8"])
     lab.write("gpurig.yaml", SETTINGS)

@@ -501,7 +501,7 @@ messages:
     weak: true
     needs: [libtorch, gotch]
     means: The program does not load libtorch's CUDA half; the linker drops it unless told --no-as-needed.
-    fix: Check that `ldd PROGRAM` lists libtorch_cuda.so, from the CUDA build's folder.
+    fix: Check that `ldd PROGRAM` lists libtorch_cuda.so, from the CUDA build's folder. The profile gotch sets that up.
     says:
       IsAvailable %s false: sugarme/gotch, "gotch.CUDA.IsAvailable() return false"
   - causes: [cpu-only-build, driver-too-old, driver-missing, cards-hidden, library-not-found, container-runtime]
