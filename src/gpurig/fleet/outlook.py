@@ -1,8 +1,10 @@
 """What a report says of a host beside its status: its last proof, new faults, and the ends of the road."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from gpurig.catalog import Catalog
+from gpurig.catalog.records import Gpu
 from gpurig.errors import Problem
 from gpurig.fleet.report import Report
 from gpurig.solver import rules
@@ -38,14 +40,17 @@ def last_of(stack: Stack, catalog: Catalog) -> Iterator[str]:
         if card.last_driver and (not stack.driver or stack.driver.branch == card.last_driver):
             yield f"{card.name}: driver {card.last_driver}"
         for name, version in frameworks:
-            newer = [b for b in catalog.builds if b.name == name and b.origin == "official"]
-            newer = [build for build in newer if not at_least(version, build.version)]
-            problems = (
-                rules.build_runs_on_card(build, catalog.series[build.cuda], card)
-                or rules.driver_runs_cuda(
-                    card.last_driver and f"{card.last_driver}.999", catalog.series[build.cuda], build
-                )
-                for build in newer
-            )
-            if newer and all(problem and problem.certain for problem in problems):
+            if _is_last(name, version, card, catalog):
                 yield f"{card.name}: {name} {version}"
+
+
+@cache
+def _is_last(name: str, version: str, card: Gpu, catalog: Catalog) -> bool:
+    builds = (build for build in catalog.builds if build.name == name and build.origin == "official")
+    problems = [
+        rules.build_runs_on_card(build, catalog.series[build.cuda], card)
+        or rules.driver_runs_cuda(card.last_driver and f"{card.last_driver}.999", catalog.series[build.cuda], build)
+        for build in builds
+        if not at_least(version, build.version) and build.cuda in catalog.series
+    ]
+    return bool(problems) and all(problem and problem.certain for problem in problems)

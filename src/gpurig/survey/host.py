@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from gpurig.catalog.records import Modules
 from gpurig.record import FORMAT, Record
 
+_OF_NVIDIA = re.compile(r"nvidia|nvcu|cuda")
 # Packages that carry a driver's version but work with any branch.
 _ANY_BRANCH = re.compile(r"nvidia-(modprobe|persistenced|settings|support|detect|xconfig)$|libxnvctrl")
 
@@ -39,12 +40,13 @@ class Package:
     @property
     def driver_version(self) -> str | None:
         """The NVIDIA driver that this package is a part of, if any."""
+        if not _OF_NVIDIA.search(self.name):
+            return None
         found = re.match(r"(?:\d+:)?(\d{3}\.\d+(?:\.\d+)?)", self.version)
         if signed := re.match(r"linux-(?:modules|objects)-nvidia-(\d{3})", self.name):
             # These carry the kernel's version, so only their branch is known.
             return signed[1]
-        is_part = re.search(r"nvidia|nvcu|cuda", self.name) and not _ANY_BRANCH.match(self.name)
-        return found[1] if found and is_part else None
+        return found[1] if found and not _ANY_BRANCH.match(self.name) else None
 
 
 @dataclass(frozen=True)
