@@ -31,7 +31,7 @@ CASES = {
     "@@ dpkg\nhi |a|1\nrc |b|2\niF |c|3": {
         "packages": {"a": Package("a", "1", held=True), "c": Package("c", "3", False)}
     },
-    "@@ gcc\nValue: /a\n\nAlternative: /b": {"chosen_gcc": "/a", "gcc_alternatives": {"/b"}},
+    "@@ gcc\n  link currently points to /a\n\n/b - priority 11\n  slave g++: /c": {"chosen_gcc": "/a", "gcc_alternatives": {"/b"}},
     "@@ files\nabc  /etc/x\n@@ prefixes\n/a \n/b bin/x": {
         "files": {"/etc/x": "abc"},
         "prefixes": {"/a": "", "/b": "bin/x"},
@@ -104,3 +104,14 @@ def test_the_real_script_under_dash(tmp_path):
 )
 def test_a_derivative_counts_as_its_base_only_if_it_names_it(release, system):
     assert survey.parse("\n".join(["@@ os-release", *release.split(";"), "@@ end"])).os == system
+
+
+def test_each_built_folder_is_listed_with_the_first_file_that_it_has_lost(tmp_path):
+    for name, manifest in {"empty": "", "whole": "a *\n", "damaged": "a *\nb\nc\n"}.items():
+        (tmp_path / "venvs" / name).mkdir(parents=True)
+        (tmp_path / "venvs" / name / ".gpurig-manifest").write_text(manifest)
+        (tmp_path / "venvs" / name / "a *").touch()
+    (tmp_path / "venvs/link").symlink_to("whole")
+    output = subprocess.check_output(["sh"], input=survey.command(str(tmp_path)).inline(), text=True)
+    found = {path.rpartition("/")[2]: lost for path, lost in survey.parse(output).prefixes.items()}
+    assert found == {"empty": "", "whole": "", "damaged": "b"}

@@ -27,6 +27,7 @@ class Commands(click.Group):
             import_module("gevent.monkey").patch_all()
         command: click.Command = import_module(f"gpurig.cli.{cmd_name}").command
         gc.freeze()
+        gc.set_threshold(50_000)
         gc.enable()
         return command
 

@@ -19,11 +19,6 @@ from gpurig.resolve import tools
 from gpurig.text import listed, printable
 from gpurig.versions import parts
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
-
 # The glibc 2.x versions that uv can resolve for.
 _UV_GLIBCS = (17, 28, *range(31, 41))
 
@@ -39,6 +34,12 @@ class Request(Struct, frozen=True):
 
 
 def resolve(request: Request, network: Network = tools.DIRECT) -> list[Download]:
+    # Slow to import, and a run on converged hosts resolves nothing.
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
     try:
         lock = _compile(request, network, "--only-binary", ":all:")
     except Refusal:

@@ -38,7 +38,7 @@ def parse(output: str) -> Host:
     owns_modules = outer_driver or not in_container
     answering = list(_answering(lines("answering")))
     loaded = " ".join(lines("loaded")[:1]) if owns_modules else ""
-    gcc = [line.partition(": ")[::2] for line in lines("gcc")]
+    gcc = "\n".join(lines("gcc"))
     packages = _rpms(lines("rpm"), lines("versionlock")) if "rpm" in found else _packages(lines("dpkg"))
     return Host(
         os=_distribution(release),
@@ -69,8 +69,8 @@ def parse(output: str) -> Host:
         built_for=frozenset(re.findall(r"^/lib/modules/([^/]+)/", "\n".join(lines("built")), re.MULTILINE)),
         libcuda=_version_in(" ".join(path.rpartition(".so.")[2] for path in lines("libcuda"))),
         packages={package.name: package for package in packages},
-        gcc_alternatives=frozenset(value for key, value in gcc if key == "Alternative"),
-        chosen_gcc=dict(gcc).get("Value"),
+        gcc_alternatives=frozenset(re.findall(r"^(/.*) - .*priority", gcc, re.MULTILINE)),
+        chosen_gcc=next(iter(re.findall(r"currently points to (.*)", gcc)), None),
         toolkits=dict(_toolkits(lines("toolkits"))),
         record=record.parse("".join(lines("record"))),
         files={path: sha256 for sha256, _, path in (line.partition("  ") for line in lines("files"))},

@@ -4,8 +4,9 @@
 # This is all that a converged host costs, and starting programs is most of that, so it starts few.
 set +eu
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/wsl/lib:"$PATH" LC_ALL=C
-state=/var/lib/gpurig prefix=$1 whole=
+state=/var/lib/gpurig prefix=$1
 
+show() { while IFS= read -r line || [ "$line" ]; do printf '%s\n' "$line"; done <"$1"; }
 field() { read -r value <"$2" && echo "$1 $value"; }
 # Adds a folder and those above it to $way. If one is a link, $real is where the folder truly lies.
 climb() {
@@ -25,9 +26,28 @@ toolkit() {
         echo "$1 $(sed -n 's/^#define CUDART_VERSION  *//p' "$1/include/cuda_runtime_api.h") $stamp"
 }
 
+# prefixes MANIFEST...: each one's folder, and the first file that it has lost.
+prefixes() (
+    IFS='
+'
+    folder=
+    set -f
+    for path in $(tail -vn +1 "$@") '==> /'; do
+        case $path in
+        '==> /'*)
+            path=${path#==> }
+            [ -z "$folder" ] || [ -L "$folder" ] || echo "$folder $missing"
+            folder=${path%/*} missing=
+            cd "$folder/" || folder=
+            ;;
+        *) [ -e "$path" ] || missing=${missing:-$path} ;;
+        esac
+    done
+)
+
 survey() {
     echo '@@ os-release'
-    cat /etc/os-release || cat /usr/lib/os-release
+    show /etc/os-release || show /usr/lib/os-release
 
     echo '@@ system'
     field kernel /proc/sys/kernel/osrelease
@@ -102,7 +122,7 @@ survey() {
         cat /etc/dnf/plugins/versionlock.list
     fi
     echo '@@ gcc'
-    update-alternatives --display gcc | sed -n 's|^\(/.*\) - .*priority.*|Alternative: \1|p; s|.*currently points to|Value:|p'
+    update-alternatives --display gcc
 
     echo '@@ toolkits'
     for folder in /usr/local/cuda*; do
@@ -118,16 +138,7 @@ survey() {
     echo '@@ files'
     [ -s "$state/files" ] && xargs -d '\n' sha256sum -- <"$state/files"
     echo '@@ prefixes'
-    # Only if some file is missing is each list read.
-    grep -H '' "$prefix"/*/*/.gpurig-manifest | sed 's|\.gpurig-manifest:||' | xargs -rd '\n' stat -L --printf '' && whole=yes
-    for manifest in "$prefix"/*/*/.gpurig-manifest; do
-        folder=${manifest%/*} missing=
-        [ -f "$manifest" ] && [ ! -L "$folder" ] || continue
-        [ "$whole" ] || while IFS= read -r path; do
-            [ -e "$folder/$path" ] || { missing=$path; break; }
-        done <"$manifest"
-        echo "$folder $missing"
-    done
+    prefixes "$prefix"/*/*/.gpurig-manifest
     echo '@@ links'
     find "$prefix" "$prefix/envs" -maxdepth 1 -type l -printf '%p %l\n'
 
