@@ -31,7 +31,10 @@ CASES = {
     "@@ dpkg\nhi |a|1\nrc |b|2\niF |c|3": {
         "packages": {"a": Package("a", "1", held=True), "c": Package("c", "3", False)}
     },
-    "@@ gcc\n  link currently points to /a\n\n/b - priority 11\n  slave g++: /c": {"chosen_gcc": "/a", "gcc_alternatives": {"/b"}},
+    "@@ gcc\n  link currently points to /a\n\n/b - priority 11\n  slave g++: /c": {
+        "chosen_gcc": "/a",
+        "gcc_alternatives": {"/b"},
+    },
     "@@ files\nabc  /etc/x\n@@ prefixes\n/a \n/b bin/x": {
         "files": {"/etc/x": "abc"},
         "prefixes": {"/a": "", "/b": "bin/x"},
