@@ -2,9 +2,11 @@
 
 import os
 import shlex
+import shutil
 
 import pytest
-from labs import ROOT, SandboxLab, files, output
+from labs import ROOT, SandboxLab, files, output, unplug
+from standins.web import serving
 
 from gpurig import sandbox
 
@@ -31,11 +33,11 @@ def with_dnf(tmp_path_factory):
     sandbox.remove_snapshot(host.name)
 
 
-def rocky(lab, snapshot, release, gpus):
+def rocky(lab, snapshot, release, gpus, port=8080):
     host = lab.start(f"rocky{release}", snapshot=snapshot, gpus=gpus)
     program = (ROOT / "tests/standins/enterprise_linux.py").read_text()
-    fingerprint = output(host, f"sudo python3 -c {shlex.quote(program)} {release}")
-    lab.write("gpurig.yaml", "sources: [distribution, nvidia]\nmirrors: {nvidia: 'http://127.0.0.1:8080'}\n")
+    fingerprint = output(host, f"sudo python3 -c {shlex.quote(program)} {release} {port}")
+    lab.write("gpurig.yaml", f"sources: [distribution, nvidia]\nmirrors: {{nvidia: 'http://127.0.0.1:{port}'}}\n")
     lab.write("catalog.yaml", f"systems:\n  - {{id: el-{release}, nvidia_fingerprint: '{fingerprint}'}}\n")
     return host
 
@@ -119,3 +121,33 @@ def test_a_wrong_key_no_epel_or_a_wrong_signature_installs_no_driver(lab, with_d
     [problem] = apply(lab)["problems"]
     assert "is not signed" in problem["evidence"][-1]
     assert installed(host, "*nvidia*") == []
+
+
+def test_a_host_with_no_route_out_gets_its_rpms_from_the_bundle(lab, with_dnf):
+    with serving(lab.folder / "served") as server:
+        host = rocky(lab, with_dnf, 9, H100_WITH_SWITCH, server.server_port)
+        shutil.copytree(host.changes_dir / "srv/standins", lab.folder / "served", symlinks=True)
+        output(host, "sudo systemctl stop standins")
+        unplug(host)
+        lab.write("profiles/own.yaml", "cuda: none\ndriver: 580\n")
+        assert [lab.gpurig("fetch", "--profile", "own")[0] for _ in range(2)] == [0, 0]
+    assert len(server.requests) == len(set(server.requests))
+
+    before = installed(host, "*")
+    for pattern in ("dkms-*.rpm", "page"):
+        file = max(lab.folder.glob(f"bundle/files/*/{pattern}"), key=lambda path: path.stat().st_size)
+        sound = file.read_bytes()
+        file.write_bytes(sound + b"!")
+        assert (apply(lab, "driver: 580")["problems"][0]["code"], installed(host, "*")) == ("bad-checksum", before)
+        file.write_bytes(sound)
+
+    converge(lab, "driver: 580")
+    assert installed(host, "*nvidia*") == driver("580.178.04", "kmod-nvidia-open-dkms", "nvidia-fabricmanager")
+    assert "nvidia-driver-cuda-3:580.178.04" in output(host, "cat /etc/dnf/plugins/versionlock.list")
+    assert output(host, "sudo ls /var/cache/gpurig") == ""
+    assert (lab.gpurig("apply", "-y", "--remove")[0], installed(host, "*nvidia*")) == (0, [])
+
+    # With its way back, the host downloads what the bundle lacks.
+    output(host, f"sudo systemd-run python3 -m http.server -b 127.0.0.1 -d /srv/standins {server.server_port}")
+    converge(lab, "driver: 595")
+    assert installed(host, "*nvidia*") == driver("595.91.07", "kmod-nvidia-open-dkms", "nvidia-fabricmanager")

@@ -1,17 +1,18 @@
 """Runs as root on a Debian host with dnf: makes it pass for Rocky Linux, with signed stand-in repositories.
 
-Usage: enterprise_linux.py RELEASE. Prints the fingerprint of the key that stands for NVIDIA's.
+Usage: enterprise_linux.py RELEASE PORT. Prints the fingerprint of the key that stands for NVIDIA's.
 The packages have real names, versions and dependencies, and next to no content.
 """
 
+import hashlib
 import json
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-RELEASE = sys.argv[1]
-SERVED, URL = Path("/srv/standins"), "http://127.0.0.1:8080"
+RELEASE, PORT = sys.argv[1:]
+SERVED, URL = Path("/srv/standins"), f"http://127.0.0.1:{PORT}"
 NVIDIA = f"compute/cuda/repos/rhel{RELEASE}/x86_64"
 OLD_KERNEL, NEW_KERNEL = {"8": "4.18.0", "9": "5.14.0", "10": "6.12.0"}[RELEASE] + "-500", "600"
 DRIVERS = ("580.126.09", "580.178.04", "595.91.07")
@@ -64,8 +65,22 @@ def publish(folder, signer):
     run("createrepo_c", SERVED / folder)
 
 
-def source(name, enabled=1):
-    return f"[{name}]\nname={name}\nbaseurl={URL}/{name}\nenabled={enabled}\ngpgcheck=1\ngpgkey={URL}/rocky.pub\n"
+def source(name, *lines):
+    return "\n".join([f"[{name}]", f"name={name}", *lines, "gpgcheck=1", f"gpgkey={URL}/rocky.pub", ""])
+
+
+def mirror_lists():
+    """Each begins with a mirror that is gone."""
+    write(SERVED / "mirrorlist", f"# baseos\n{URL}/gone/\n{URL}/$basearch/\n")
+    (SERVED / "x86_64").symlink_to("baseos")
+    index = (SERVED / "epel/repodata/repomd.xml").read_bytes()
+    urls = "".join(f'<url protocol="http" type="http">{URL}/{at}/repodata/repomd.xml</url>' for at in ("gone", "epel"))
+    write(
+        SERVED / "metalink",
+        '<?xml version="1.0"?><metalink version="3.0" xmlns="http://www.metalinker.org/"><files>'
+        f'<file name="repomd.xml"><size>{len(index)}</size><verification><hash type="sha256">'
+        f"{hashlib.sha256(index).hexdigest()}</hash></verification><resources>{urls}</resources></file></files></metalink>",
+    )
 
 
 def distribution():
@@ -84,7 +99,9 @@ def distribution():
     build(
         "baseos",
         package("rocky-release", RELEASE, f"Provides: system-release, system-release(releasever) = {RELEASE}"),
-        package("epel-release", RELEASE, files={"/etc/yum.repos.d/epel.repo": source("epel")}),
+        package(
+            "epel-release", RELEASE, files={"/etc/yum.repos.d/epel.repo": source("epel", f"metalink={URL}/metalink")}
+        ),
         package("gcc", "11.5.0", files={"/usr/bin/gcc": "#!/bin/sh\necho 11\n"}),
         package("gcc-c++", "11.5.0", "Requires: gcc", files={"/usr/bin/g++": "#!/bin/sh\necho 11\n"}),
         package("gcc-toolset-13-gcc-c++", "13.3.1", files=toolset),
@@ -96,8 +113,11 @@ def distribution():
     key("rocky", SERVED / "rocky.pub")
     for folder in ("baseos", "epel", "crb"):
         publish(folder, "rocky")
+    mirror_lists()
+    run("gpg", "--armor", "--detach-sign", "--local-user=rocky", SERVED / "crb/repodata/repomd.xml")
     # No real host needs CRB for this package. It stands for any that is there.
-    write("/etc/yum.repos.d/rocky.repo", source("baseos") + source("crb", enabled=0))
+    crb = source("crb", f"baseurl={URL}/crb", "enabled=0", "repo_gpgcheck=1")
+    write("/etc/yum.repos.d/rocky.repo", source("baseos", f"mirrorlist={URL}/mirrorlist") + crb)
 
 
 def nvidia():
@@ -155,7 +175,7 @@ def main():
     )
     installed = ("rocky-release-*", f"kernel-{OLD_KERNEL}*", f"kernel-core-{OLD_KERNEL}*")
     run("rpm", "-i", "--nosignature", *(next((SERVED / "baseos").rglob(pattern)) for pattern in installed))
-    run("systemd-run", "--quiet", "python3", "-m", "http.server", "--bind=127.0.0.1", f"--directory={SERVED}", "8080")
+    run("systemd-run", "--unit=standins", "python3", "-m", "http.server", "-b", "127.0.0.1", "-d", SERVED, PORT)
     print(fingerprint)
 
 

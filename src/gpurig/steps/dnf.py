@@ -2,14 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+
+import msgspec
 
 from gpurig.catalog.records import Modules
 from gpurig.errors import Problem, Refusal
 from gpurig.record import Download
 from gpurig.scripts import Command, script, sections
+from gpurig.steps import dnf_metadata
+from gpurig.steps.feed import feed
 from gpurig.steps.packages import Packages, Repository, Transaction
 from gpurig.steps.step import Steps, shell
 from gpurig.survey import Package
@@ -28,6 +32,8 @@ class Dnf(Packages):
     # What the steps so far install and remove. Each simulation starts from there.
     _installed: tuple[str, ...] = ()
     _removed: tuple[str, ...] = ()
+    # What the bundle has of each repository, by its id.
+    _bundled: Mapping[str, dnf_metadata.Metadata] = {}
 
     @property
     def c_compiler(self) -> str:
@@ -48,15 +54,14 @@ class Dnf(Packages):
             raise Refusal(Problem("no-package", message, fix, evidence=tuple(printable(output).splitlines()[-10:])))
         answer = json.loads(sections(output)["answer"][0])
         new = [each for each in answer["installs"] if each["exact"] not in self._installed]
+        rpms = (
+            Download(f"{f['exact']}.rpm", re.sub(r"(?<=://)[^/]+@", "", f["url"]), f["sha256"], f["size"], f["exact"])
+            for f in new
+        )
         return Transaction(
             installs=tuple(Package(each["name"], each["version"]) for each in new),
             removes=tuple(name for name in answer["removes"] if name not in self._removed),
-            downloads=tuple(
-                Download(
-                    f"{f['exact']}.rpm", re.sub(r"(?<=://)[^/]+@", "", f["url"]), f["sha256"], f["size"], f["exact"]
-                )
-                for f in new
-            ),
+            downloads=(*rpms, *self._pages()),
             space=sum(each["space"] for each in new),
         )
 
@@ -80,7 +85,8 @@ class Dnf(Packages):
             if self._stream != self._enabled_stream:
                 name = f"enable the stream nvidia-driver:{self._stream}"
                 name += f" in place of {self._enabled_stream}" if self._enabled_stream else ""
-                self._preparation.append(shell(name, script(__file__, "dnf.sh", "stream", self._stream)))
+                enable = _program("enable_stream", stream=self._stream, **self._bundle_in(self._settings.cache))
+                self._preparation.append(shell(name, enable, downloads=self._pages()))
 
     def add_repository(self, repository: Repository, label: str) -> None:
         key, path = f"/etc/pki/rpm-gpg/RPM-GPG-KEY-gpurig-{label}", f"/etc/yum.repos.d/gpurig-{label}.repo"
@@ -91,6 +97,7 @@ class Dnf(Packages):
         )
         copy = f"{self._open()}/repos/{Path(path).name}"
         self._connection.run(script(__file__, "dnf.sh", "add", copy, stdin=source), root=True)
+        self._refresh()
         self._write("trust NVIDIA's key", key, repository.key)
         self._write(f"add NVIDIA's {repository.name} repository", path, source)
 
@@ -107,7 +114,8 @@ class Dnf(Packages):
         exact = [file.package for file in transaction.downloads if file.package]
         self._installed += tuple(exact)
         self._removed += transaction.removes
-        return _program("install", install=exact, remove=transaction.removes, keep=self._kept())
+        bundle = self._bundle_in(self._settings.cache)
+        return _program("install", install=exact, remove=transaction.removes, keep=self._kept(), **bundle)
 
     def _hold(self, names: Sequence[str]) -> Command:
         return script(__file__, "dnf.sh", "hold", *names)
@@ -132,14 +140,50 @@ class Dnf(Packages):
     def _add_epel(self) -> None:
         if self._host.has("epel-release"):
             fix = "Run `sudo dnf config-manager --set-enabled epel`, see that `dnf install dkms` works, and run again."
-        elif self._attempt("borrow_repositories", install=["epel-release"])[0]:
+        elif self.offers("epel-release"):
             self._preparation = list(self.install("EPEL, which has DKMS", ["epel-release"]))
+            self._borrow_repositories("epel-release", self._preparation[-1].downloads)
             return
         else:
             release = self._system.id.removeprefix("el-")
             package = f"https://dl.fedoraproject.org/pub/epel/epel-release-latest-{release}.noarch.rpm"
             fix = f"See that `dnf makecache` passes, run `sudo dnf install {package}`, and run again."
         raise Refusal(Problem("no-package", "The driver needs DKMS from EPEL, which this host cannot get.", fix))
+
+    def _borrow_repositories(self, package: str, files: Sequence[Download]) -> None:
+        connection = self._connection
+        if connection.bundle and connection.bundle.filling:
+            for file in files:
+                connection.bundle.add(file, connection.network)
+        feed(connection, files, self._open(), self._settings.tmp)
+        self._ask("borrow_repositories", install=[package])
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if bundle := self._connection.bundle:
+            answer = sections(self._ask("sources"))["answer"][0]
+            sources, variables = msgspec.json.decode(answer, type=tuple[list[dnf_metadata.Source], dict[str, str]])
+            found = {
+                each.id: dnf_metadata.bundled(each, variables, bundle, self._connection.network) for each in sources
+            }
+            self._bundled = {name: metadata for name, metadata in found.items() if metadata}
+            feed(self._connection, self._pages(), self._open(), self._settings.tmp)
+
+    def _pages(self) -> list[Download]:
+        pages = (page for each in self._bundled.values() for page in (*each.files.values(), *each.keys.values()))
+        return list(dict.fromkeys(pages))
+
+    def _bundle_in(self, folder: str) -> dict[str, object]:
+        """The part of a request that says where the host has the bundle's files."""
+
+        def places(files: Mapping[str, Download]) -> dict[str, str]:
+            return {name: f"{file.sha256}/{file.name}" for name, file in files.items()}
+
+        sources = {
+            name: {"address": each.address, "files": places(each.files), "keys": places(each.keys)}
+            for name, each in self._bundled.items()
+        }
+        return {"bundle": {"folder": folder, "sources": sources}} if self._connection.bundle else {}
 
     def _write(self, name: str, path: str, content: str) -> None:
         if not self._host.has_file(path, content):
@@ -154,14 +198,22 @@ class Dnf(Packages):
         ]
 
     def _attempt(self, verb: str, **request: object) -> tuple[bool, str]:
+        return self._connection.attempt(self._in_scratch(verb, request), root=True)
+
+    def _ask(self, verb: str, **request: object) -> str:
+        return self._connection.run(self._in_scratch(verb, request), root=True)
+
+    def _in_scratch(self, verb: str, request: dict[str, object]) -> Command:
+        scratch = self._open()
         state = {"stream": self._stream, "branch": self._branch, "builder": self._builder, "keep": self._kept()}
-        return self._connection.attempt(_program(verb, scratch=self._open(), **state | request), root=True)
+        return _program(verb, scratch=scratch, **self._bundle_in(scratch), **state | request)
 
     def _open(self) -> str:
         if self._scratch is None:
             self._before_use()
             found = sections(self._connection.run(script(__file__, "dnf.sh", "open", self._settings.tmp), root=True))
             self._scratch, self._enabled_stream = found["scratch"][0], "".join(found["stream"])
+            self._refresh()
         return self._scratch
 
 

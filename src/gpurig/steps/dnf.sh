@@ -1,8 +1,11 @@
 # shellcheck shell=sh
-# Usage: dnf.sh open TMP | add PATH | close SCRATCH | stream NAME | hold|unhold NAME... | program VERB REQUEST
+# Usage: dnf.sh open TMP | add PATH | close SCRATCH | hold|unhold NAME... | program VERB REQUEST
 export LC_ALL=C.UTF-8 PATH=/usr/sbin:/usr/bin:/sbin:/bin
 verb=$1
 shift
+
+# Only installed packages are locked, and the repositories may be out of reach.
+versionlock() { dnf --disablerepo='*' versionlock "$@"; }
 
 case $verb in
 open)
@@ -15,17 +18,12 @@ open)
     ;;
 add) cat >"$1" ;;
 close) rm -rf "$1" ;;
-stream)
-    # Unlike `switch-to`, these two leave the installed packages alone.
-    dnf --assumeyes module reset nvidia-driver
-    dnf --assumeyes module enable "nvidia-driver:$1"
-    ;;
 hold)
     # A lock names one version, so an earlier one must go.
-    dnf versionlock delete "$@" || true
-    dnf versionlock add "$@"
+    versionlock delete "$@" || true
+    versionlock add "$@"
     ;;
-unhold) dnf versionlock delete "$@" || true ;;
+unhold) versionlock delete "$@" || true ;;
 program)
     # dnf_program.py is on standard input. -I keeps out root's own modules, and -B writes no bytecode.
     python=/usr/libexec/platform-python

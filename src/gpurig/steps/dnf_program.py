@@ -1,12 +1,14 @@
 """Runs on the host, in dnf's own Python (3.6 at the oldest): dnf's command line has no output fit for parsing.
 
 Usage: python - VERB REQUEST, where REQUEST is JSON. With a scratch folder in it, nothing outside that changes.
+With a bundle in it, that names a folder of files as SHA256/NAME, and the repositories that those stand for.
 """
 # mypy: ignore-errors
 
 import io
 import json
 import re
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -45,12 +47,66 @@ def builders(base):
     return [each for each in base.repos.values() if BUILDER.match(each.id) and not each.enabled]
 
 
+def sources(base, _):
+    """The bundle keeps no credentials, and so no repository that needs any."""
+    found = [
+        {
+            "id": each.id,
+            "addresses": list(each.baseurl),
+            "mirror_list": each.metalink or each.mirrorlist or None,
+            "keys": list(each.gpgkey),
+            "signs_index": each.repo_gpgcheck,
+        }
+        for each in [*base.repos.iter_enabled(), *builders(base)]
+        if not each.username and not each.sslclientcert
+    ]
+    print("@@ answer\n" + json.dumps([found, base.conf.substitutions]))
+
+
+def link(path, target):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.symlink_to(target)
+
+
+def fill_from_bundle(base, bundle):
+    """It stands in for the network alone: dnf checks every signature and hash."""
+    folder, work = Path(bundle["folder"]), Path(bundle["folder"], "gpurig-dnf")
+    base.conf.cachedir, base.conf.zchunk = str(work / "cache"), False
+    for leftovers in ("repositories", "packages"):
+        shutil.rmtree(str(work / leftovers), ignore_errors=True)
+    held = [(each, bundle["sources"][each.id]) for each in base.repos.iter_enabled() if each.id in bundle["sources"]]
+    for repository, source in held:
+        copy = work / "repositories" / repository.id
+        for path, file in source["files"].items():
+            link(copy / path, folder / file)
+        keys = {url: (folder / file).as_uri() for url, file in source["keys"].items()}
+        repository.gpgkey = [keys.get(url, url) for url in repository.gpgkey]
+        repository.baseurl, repository.metalink, repository.mirrorlist = [copy.as_uri()], "", ""
+    base.fill_sack()
+    # A package that the bundle lacks comes from where the metadata did.
+    for repository, source in held:
+        repository.baseurl = [source["address"]]
+    for repository in base.repos.iter_enabled():
+        repository.pkgdir = str(work / "packages" / repository.id)
+
+
+def download(base, request, packages):
+    for package in packages if "bundle" in request else ():
+        fed = Path(request["bundle"]["folder"], package.returnIdSum()[1], str(package) + ".rpm")
+        if fed.is_file() and not Path(package.localPkg()).exists():
+            link(Path(package.localPkg()), fed)
+    base.download_packages(packages)
+
+
 def load(base, request):
     for repository in builders(base) if request.get("builder") else ():
         repository.enable()
-    base.fill_sack()
+    if "bundle" in request:
+        fill_from_bundle(base, request["bundle"])
+    else:
+        base.fill_sack()
     if request.get("stream"):
-        # In memory only. This fails if there is no such stream, and after a reset, which counts as one change.
+        # This fails if there is no such stream. Only a transaction saves it.
         dnf.module.module_base.ModuleBase(base).enable(["nvidia-driver:" + request["stream"]])
     offered = base.sack.query().available()
     base.sack.add_excludes(offered.filter(name=request.get("keep", [])))
@@ -94,7 +150,7 @@ def borrow_repositories(base, request):
     """Give the simulations the repositories that a package would add."""
     load(base, request)
     package = newest(base, request["install"][0])
-    base.download_packages([package])
+    download(base, request, [package])
     with Path(package.localPkg()).open("rb") as file:
         archive = subprocess.check_output(["rpm2archive", "-"], stdin=file)
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
@@ -108,13 +164,20 @@ def enable_builder(base, _):
         base.conf.write_raw_configfile(each.repofile, each.id, base.conf.substitutions, {"enabled": "1"})
 
 
+def enable_stream(base, request):
+    """Unlike `dnf module switch-to`, this leaves the installed packages alone."""
+    load(base, request)
+    base.resolve()
+    base.do_transaction()
+
+
 def install(base, request):
     installs, removes = resolve(base, request)
     surprises = [str(each) for each in installs if str(each) not in request["install"]]
     surprises += [name for name in removes if name not in request["remove"]]
     if surprises:
         sys.exit("dnf would now change {}, which the plan did not show.".format(" ".join(surprises)))
-    base.download_packages(installs)
+    download(base, request, installs)
     for package in installs:
         problem, text = base.package_signature_check(package)
         if problem == 1:

@@ -111,7 +111,8 @@ class Packages(ABC):
             message = f"{listed(others)}, which gpurig did not install, would go with {what}."
             raise Refusal(Problem("package-conflict", message, "Remove those yourself if they can go, and run again."))
         name = f"remove {what}: {' '.join(transaction.removes)}"
-        yield shell(name, *self._release(sorted(names)), self._carry_out([], transaction), disturbs=disturbs)
+        commands = *self._release(sorted(names)), self._carry_out([], transaction)
+        yield shell(name, *commands, downloads=transaction.downloads, disturbs=disturbs)
 
     def hold(self, what: str, names: Iterable[str]) -> Steps:
         """Keep packages at their versions, against every kind of upgrade."""
