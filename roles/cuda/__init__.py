@@ -1,5 +1,7 @@
 """CUDA toolkits, each in a prefix of its own. None is installed as a package, as those pull in a driver."""
 
+from pathlib import Path
+
 from gpurig.errors import Problem, Refusal
 from gpurig.record import Download
 from gpurig.stack import Layer
@@ -34,7 +36,8 @@ def _install(target: Target, cuda: Layer, environment: str) -> Steps:
         what = f"links to {what} in {cuda.path}"
         commands = [script(__file__, "adopt-debian.sh" if cuda.path == "/usr" else "adopt.sh", prefix.path, cuda.path)]
     elif cuda.via == "distribution":
-        commands = [script(__file__, "unpack-debian.sh", prefix.path, *prefix.cached)]
+        skim = Path(__file__).with_name("skim_deb.py").read_text()
+        commands = [script(__file__, "unpack-debian.sh", prefix.path, *prefix.cached, stdin=skim)]
     elif cuda.via == "nvidia":
         commands = [script(__file__, "unpack-runfile.sh", prefix.path, *prefix.cached)]
     else:

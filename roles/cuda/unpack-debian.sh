@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Usage: unpack-debian.sh PREFIX DEB...
+# Usage: unpack-debian.sh PREFIX DEB..., with skim_deb.py on standard input.
 # Lays Debian's toolkit packages out as NVIDIA does. Installing them would pull in a driver.
 prefix=$1
 shift
@@ -7,11 +7,19 @@ work=$prefix/.unpack
 mkdir "$work"
 
 # To save gigabytes, NPP, nvJPEG, the documentation and the large static libraries are never written.
+cat >skim_deb.py
+printf '%s\n' ./usr/share 'libnpp*' 'npp*.h' '*nvjpeg*' 'libcu[bfps]*_static*.a' libcurand_static.a \
+    liblapack_static.a libmetis_static.a 'libnv[rJf]*_static.a' 'libnvperf*_static.a' >unwanted
+contents() {
+    case $1 in
+    */nvidia-cuda-dev_*) xargs -a unwanted python3 -I skim_deb.py "$1" ;;
+    *) dpkg-deb --fsys-tarfile "$1" ;;
+    esac
+}
 for deb in "$@"; do
-    dpkg-deb --fsys-tarfile "$deb" | tar -x -C "$work" \
-        --exclude=./usr/share --exclude='libnpp*' --exclude='npp*.h' --exclude='*nvjpeg*' \
-        --exclude='libcu[bfps]*_static*.a' --exclude='libcurand_static.a' --exclude='liblapack_static.a' \
-        --exclude='libmetis_static.a' --exclude='libnv[rJf]*_static.a' --exclude='libnvperf*_static.a'
+    # tar takes an archive that stops between two files for a whole one.
+    { contents "$deb" || touch failed; } | tar -x -C "$work" --exclude-from=unwanted
+    [ ! -e failed ]
 done
 
 cd "$prefix" || exit

@@ -4,7 +4,8 @@
 cd "$1" || exit
 mkdir include lib .unpack
 case $2 in
-*.whl) unzip -q "$2" -d .unpack ;;
+# This takes half of unzip's time.
+*.whl) python3 -Im zipfile -e "$2" .unpack ;;
 *.conda) unzip -p "$2" 'pkg-*' | zstd -dq | tar -x --no-same-owner -C .unpack ;;
 # A minimal host has no xz.
 *.xz) python3 -c 'import lzma, shutil, sys; shutil.copyfileobj(lzma.open(sys.argv[1]), sys.stdout.buffer)' "$2" |

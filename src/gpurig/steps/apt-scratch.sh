@@ -50,8 +50,10 @@ update) ask update -qq 2>&1 | tr -c '\n -~' '?' ;;
 lists) ask update --print-uris ;;
 install)
     set -- --purge --yes --allow-change-held-packages --allow-downgrades --ignore-hold -- "$@"
-    ask install --simulate "$@"
-    ask install --print-uris "$@"
+    ask install --print-uris "$@" >"$scratch/uris" 2>&1 &
+    ask install --simulate "$@" || { wait && exit 1; }
+    wait $! || { cat "$scratch/uris" && exit 1; }
+    cat "$scratch/uris"
     ;;
 download) cd "$scratch" && ask download --print-uris -- "$@" ;;
 close) rm -rf "$scratch" ;;

@@ -4,7 +4,8 @@
 cache=$1
 mkdir -p "$cache"
 
-sound() { [ -f "$2" ] && echo "$1  $2" | sha256sum --check --status; }
+# OpenSSL uses the processor's SHA instructions, which Debian 12's sha256sum does not.
+sound() { [ -f "$2" ] && { openssl dgst -sha256 -r <"$2" 2>/dev/null || sha256sum <"$2"; } | grep -q "^$1 "; }
 
 fetch() {
     file=$cache/$1/$2
