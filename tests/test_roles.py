@@ -110,8 +110,8 @@ def test_a_bare_host_gets_every_layer_in_order(plan):
     steps = plan(BARE)[1]
     expected = [
         "install basic tools",
-        "install GCC 11",
         "install Python 3.10",
+        "install GCC 11",
         "install kernel headers",
         "install driver 470 and its module",
         "hold the driver on branch 470",

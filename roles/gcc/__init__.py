@@ -6,7 +6,9 @@ from gpurig.steps.step import in_lane
 
 
 def steps(target: Target) -> Steps:
-    return in_lane("compiler", _steps(target))
+    # A compiler from conda-forge is a folder, which must be built before it is registered.
+    has_folder = any(each.gcc and each.gcc.via == "conda-forge" for each in target.stack.toolchains().values())
+    return _steps(target) if has_folder else in_lane("compiler", _steps(target))
 
 
 def _steps(target: Target) -> Steps:
