@@ -3,6 +3,7 @@
 import gc
 import sys
 from importlib import import_module
+from types import ModuleType
 
 import click
 
@@ -12,6 +13,19 @@ from gpurig.errors import InputError, Problem, Refusal, exit_code
 # These use pyinfra, whose gevent must patch the standard library before ssl is imported.
 FLEET_COMMANDS = ("init", "fetch", "apply", "rollback", "verify", "doctor")
 COMMANDS = ("plan", "check", "explain", *FLEET_COMMANDS, "sandbox", "schema", "catalog")
+
+
+def _import_on_first_use(name: str) -> None:
+    """importlib's LazyLoader will not do: an import statement counts as a use."""
+    placeholder = ModuleType(name)
+
+    def look_up(attribute: str) -> object:
+        if sys.modules.get(name) is placeholder:
+            del sys.modules[name]
+        return getattr(import_module(name), attribute)
+
+    vars(placeholder)["__getattr__"] = look_up
+    sys.modules.setdefault(name, placeholder)
 
 
 class Commands(click.Group):
@@ -25,6 +39,8 @@ class Commands(click.Group):
         gc.disable()
         if cmd_name in FLEET_COMMANDS:
             import_module("gevent.monkey").patch_all()
+            # paramiko needs it only for `Match exec` in ssh_config, and it takes a sixth of the start.
+            _import_on_first_use("invoke")
         command: click.Command = import_module(f"gpurig.cli.{cmd_name}").command
         gc.freeze()
         gc.set_threshold(50_000)

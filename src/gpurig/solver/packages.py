@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -71,6 +72,7 @@ class FrameworkWish:
         return build
 
 
+@cache
 def canonical(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 

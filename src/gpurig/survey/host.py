@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from gpurig.catalog.records import Modules
 from gpurig.record import FORMAT, Record
@@ -136,4 +137,8 @@ class Host:
         return self.files.get(path) == hashlib.sha256(content.encode()).hexdigest()
 
     def driver_packages(self) -> list[Package]:
+        return list(self._driver_packages)
+
+    @cached_property
+    def _driver_packages(self) -> list[Package]:
         return [package for package in self.packages.values() if package.driver_version]

@@ -28,15 +28,19 @@ toolkit() {
 
 # prefixes MANIFEST...: each one's folder, and the first file that it has lost.
 prefixes() (
+    for manifest; do
+        shift
+        [ -L "${manifest%/*}" ] || set -- "$@" "$manifest"
+    done
     IFS='
 '
     folder=
     set -f
-    for path in $(tail -vn +1 "$@") '==> /'; do
+    for path in $(tail -vn +1 "$@" </dev/null) '==> /'; do
         case $path in
         '==> /'*)
             path=${path#==> }
-            [ -z "$folder" ] || [ -L "$folder" ] || echo "$folder $missing"
+            [ -z "$folder" ] || echo "$folder $missing"
             folder=${path%/*} missing=
             cd "$folder/" || folder=
             ;;
@@ -173,5 +177,6 @@ survey() {
     echo '@@ end'
 }
 
-# One byte that is not UTF-8 would cut the output short.
-survey "$@" 2>/dev/null | tr -c '\t\n -~' '?'
+# One byte that is not UTF-8 would cut the output short. Lines are parted by the record separator, which Python's
+# splitlines() knows, as pyinfra takes its time over each line.
+survey "$@" 2>/dev/null | LC_ALL=C tr '\n\000-\010\013-\037\177-\377' '\036[?*]'
