@@ -4,17 +4,23 @@ Arguments choose among `first`, `converged` and `scale`. The last two start from
 """
 
 import argparse
+import compileall
 import os
 import re
 from pathlib import Path
 
 import converged
 import first_install
+from labs import ROOT
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", default=["first", "converged", "scale"])
 parser.add_argument("--rounds", type=int, default=3)
 options = parser.parse_args()
+
+# An installed gpurig has its bytecode. A checkout may not.
+for folder in ("src", "roles"):
+    compileall.compile_dir(ROOT / folder, quiet=1)
 
 processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
 memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9

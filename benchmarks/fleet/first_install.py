@@ -1,4 +1,4 @@
-"""A first GT 710 install at 20 MB/s, beside its two legs: the driver alone, and the bytes alone."""
+"""A first GT 710 install at 20 MB/s, beside its two legs: the driver alone, and all but the driver."""
 
 import shutil
 import statistics
@@ -12,13 +12,15 @@ from timing import FOLDER, SNAPSHOT, measure
 from gpurig import sandbox
 
 STEP_TIMES = "sudo sh -c 'stat -c \"%W %Y %n\" /var/log/gpurig/*/*'"
+LEGS = {"driver": "cuda: none\n", "downloads": "extends: gt710\ndriver: none\n"}
+PROFILES = (*LEGS, "gt710")
 
 
 def run(rounds):
     lab = _fetched()
-    driver, whole, megabytes = [], [], 0
+    seconds, megabytes = {profile: [] for profile in PROFILES}, 0
     for _ in range(rounds):
-        for profile, times in (("driver", driver), ("gt710", whole)):
+        for profile, times in seconds.items():
             host = _behind_the_uplink(lab)
             try:
                 started = time.time()
@@ -35,19 +37,23 @@ def run(rounds):
                     host.snapshot(SNAPSHOT)
             finally:
                 host.stop()
-    legs = statistics.median(driver), megabytes / 20
-    total = statistics.median(whole)
-    print(f"driver leg {legs[0]:.0f} s, download leg {legs[1]:.0f} s, install {total:.0f} s: {total / max(legs):.2f} x")
+    driver, downloads, whole = map(statistics.median, seconds.values())
+    print(f"driver leg {driver:.0f} s, download leg {downloads:.0f} s, install {whole:.0f} s")
+    transfer = megabytes / 20
+    print(
+        f"{whole / max(driver, downloads):.2f} x the longer leg, {whole / transfer:.2f} x the bytes' {transfer:.0f} s"
+    )
 
 
 def _fetched():
     FOLDER.mkdir(exist_ok=True)
     lab = SandboxLab(FOLDER)
-    lab.write("profiles/driver.yaml", "cuda: none\n")
+    for name, text in LEGS.items():
+        lab.write(f"profiles/{name}.yaml", text)
     if not (FOLDER / "served").exists():
         host = lab.start("fetch")
         try:
-            for profile in ("gt710", "driver"):
+            for profile in PROFILES:
                 measure([BIN / "gpurig", "fetch", "inventory.py", "--profile", profile], FOLDER)
         finally:
             host.stop()
