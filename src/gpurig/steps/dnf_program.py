@@ -60,7 +60,8 @@ def sources(base, _):
         for each in [*base.repos.iter_enabled(), *builders(base)]
         if not each.username and not each.sslclientcert
     ]
-    print("@@ answer\n" + json.dumps([found, base.conf.substitutions]))
+    variables = {name: value or "" for name, value in base.conf.substitutions.items()}
+    print("@@ answer\n" + json.dumps([found, variables]))
 
 
 def link(path, target):
