@@ -1,10 +1,12 @@
 import csv
 import io
+import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
 import gevent
 import pytest
+from labs import BIN
 
 from gpurig import survey
 from gpurig.bundle import Bundle
@@ -112,3 +114,12 @@ def test_a_lock_that_cannot_be_read_is_refused(tmp_path, text, words):
     (tmp_path / "gpurig.lock").write_text(text)
     with pytest.raises(InputError, match=words):
         Lock(tmp_path)
+
+
+def test_invoke_is_left_unloaded_until_an_inventory_uses_it(tmp_path):
+    (tmp_path / "inventory.py").write_text(
+        "import sys\nassert 'invoke.tasks' not in sys.modules\nfrom invoke.tasks import task\nimport invoke\n"
+        "raise ValueError(invoke.task is task)"
+    )
+    done = subprocess.run([BIN / "gpurig", "doctor", "inventory.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert "inventory.py:5: ValueError: True" in done.stderr

@@ -26,7 +26,7 @@ def test_ssh_config_agent_jump_host_and_host_keys(lab, plain, agent, monkeypatch
     lab.write(
         ".ssh/config",
         f"Host gate\nHostName 127.0.0.1\nPort {plain.port}\nHost inner\nHostName localhost\nProxyJump gate\n"
-        "Match exec true\nUser rig\nStrictHostKeyChecking yes\n",
+        "Host *\nUser rig\nStrictHostKeyChecking yes\n",
     )
     gate = plain.known_hosts.read_text()
     right, wrong = gate.partition(" ")[2], plain.key.with_suffix(".pub").read_text()

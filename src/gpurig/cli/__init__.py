@@ -3,7 +3,6 @@
 import gc
 import sys
 from importlib import import_module
-from types import ModuleType
 
 import click
 
@@ -15,17 +14,14 @@ FLEET_COMMANDS = ("init", "fetch", "apply", "rollback", "verify", "doctor")
 COMMANDS = ("plan", "check", "explain", *FLEET_COMMANDS, "sandbox", "schema", "catalog")
 
 
-def _import_on_first_use(name: str) -> None:
-    """importlib's LazyLoader will not do: an import statement counts as a use."""
-    placeholder = ModuleType(name)
-
-    def look_up(attribute: str) -> object:
-        if sys.modules.get(name) is placeholder:
-            del sys.modules[name]
-        return getattr(import_module(name), attribute)
-
-    vars(placeholder)["__getattr__"] = look_up
-    sys.modules.setdefault(name, placeholder)
+def _import_paramiko_quickly() -> None:
+    """It would spend a tenth of the start on invoke, which it can do without and which pyinfra replaces."""
+    if "invoke" not in sys.modules:
+        sys.modules["invoke"] = None  # type: ignore[assignment]
+        try:
+            import_module("paramiko")
+        finally:
+            del sys.modules["invoke"]
 
 
 class Commands(click.Group):
@@ -39,8 +35,7 @@ class Commands(click.Group):
         gc.disable()
         if cmd_name in FLEET_COMMANDS:
             import_module("gevent.monkey").patch_all()
-            # paramiko needs it only for `Match exec` in ssh_config, and it takes a sixth of the start.
-            _import_on_first_use("invoke")
+            _import_paramiko_quickly()
         command: click.Command = import_module(f"gpurig.cli.{cmd_name}").command
         gc.freeze()
         gc.set_threshold(50_000)
