@@ -110,8 +110,8 @@ def test_a_bare_host_gets_every_layer_in_order(plan):
     steps = plan(BARE)[1]
     expected = [
         "install basic tools",
-        "install Python 3.10",
         "install GCC 11",
+        "install Python 3.10",
         "install kernel headers",
         "install driver 470 and its module",
         "hold the driver on branch 470",
@@ -242,3 +242,16 @@ def test_preflight_sums_space_by_filesystem():
     assert (problem.code, problem.message) == ("disk-space", "/ needs 5.5 GB and has 5.0 GB free.")
     assert preflight.space(Host(disks=disks | {"/prefix": data}), steps, "/tmp") is None
     assert preflight.space(Host(disks={"/tmp": Disk("1", "/", 0)}), [], "/tmp") is None
+
+
+def test_the_packages_that_the_driver_waits_for_are_fetched_before_the_large_files():
+    def step(name, lane="main"):
+        return shell(name, lane=lane, downloads=[download(f"{name}.deb", f"{name}=1")])
+
+    apt = Apt(BARE, LAB.catalog.system("debian-12"), Settings(), Connection(None), None)
+    steps = [step("curl"), step("gcc", "compiler"), step("dkms", "driver"), step("cuda", "download")]
+    first, added, *rest = apt.hurried(steps)
+    assert [first, *rest] == steps
+    assert [each.arguments for each in added.arguments["commands"]] == [("prefetch", "gcc=1"), ("prefetch", "dkms=1")]
+    assert apt.hurried(steps[:3]) == steps[:3]
+    assert apt.hurried([]) == []

@@ -6,9 +6,7 @@ from gpurig.steps.step import in_lane
 
 
 def steps(target: Target) -> Steps:
-    # A compiler from conda-forge is a folder, which must be built before it is registered.
-    has_folder = any(each.gcc and each.gcc.via == "conda-forge" for each in target.stack.toolchains().values())
-    return _steps(target) if has_folder else in_lane("compiler", _steps(target))
+    return in_lane("compiler", _steps(target))
 
 
 def _steps(target: Target) -> Steps:
@@ -32,7 +30,9 @@ def c_compiler(cxx: str) -> str:
 def _install(target: Target, gcc: Layer, environment: str) -> Steps:
     if gcc.via != "conda-forge":
         target.place("gcc", environment, str(gcc.path))
-        yield from target.packages.install(f"GCC {gcc.version}", gcc.packages)
+        # The system's own is needed to register it, and one transaction is quicker than two.
+        own = () if environment or all(map(target.host.has, gcc.packages)) else target.packages.compiler_packages
+        yield from target.packages.install(f"GCC {gcc.version}", list(dict.fromkeys([*gcc.packages, *own])))
         return
     prefix = target.prefix("gcc", gcc.version, installers.conda_files(target, gcc.packages))
     target.place("gcc", environment, f"{prefix.path}/{gcc.path}")

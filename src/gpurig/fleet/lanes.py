@@ -11,7 +11,7 @@ from gpurig.steps.step import Lane
 # A step waits for the earlier steps of these lanes.
 WAITS_FOR: dict[Lane, set[Lane]] = {
     "main": {"main", "compiler", "driver", "download", "build"},
-    "compiler": {"main", "compiler"},
+    "compiler": {"main", "compiler", "download", "build"},
     "driver": {"main", "compiler", "driver"},
     "download": {"main", "download"},
     "build": {"main", "compiler", "download", "build"},

@@ -155,6 +155,7 @@ class _Planner:
             steps: list[Step] = [step for role in modules if hasattr(role, "steps") for step in role.steps(target)]
         finally:
             target.packages.close()
+        steps = target.packages.hurried(steps)
         steps += cleanup.unlink(target, keep=[environment.name for environment in target.stack.environments])
         for file in (file for step in steps for file in step.downloads if file.sha256):
             if self.context.bundle and not self.context.bundle.filling:

@@ -52,6 +52,19 @@ class Apt(Packages):
         self._open()
         yield from super().prepare()
 
+    def hurried(self, steps: list[Step]) -> list[Step]:
+        """The driver's build waits for these packages, so they get the link before gigabytes compete for it."""
+        lanes = [step.lane for step in steps]
+        start = next((index for index, lane in enumerate(lanes) if lane != "main"), 0)
+        if self._connection.bundle or not {"compiler", "download"} <= set(lanes) or lanes[start] != "compiler":
+            return steps
+        files = [
+            [file for step in steps if step.lane == lane for file in step.downloads] for lane in ("compiler", "driver")
+        ]
+        wanted = [sorted({file.package for file in some if file.package}) for some in files]
+        commands = [script(__file__, "apt.sh", "prefetch", *names) for names in wanted if names]
+        return [*steps[:start], shell("download system packages", *commands), *steps[start:]]
+
     def follow_branch(self, branch: str, modules: Modules | None, repository: Repository | None) -> None:
         # Above 1000, a pin also makes apt go down to the branch.
         pin = f"Package: *nvidia* *cuda* *nvcu* libnv* libxnvctrl*\nPin: version {branch}.*\nPin-Priority: 1001\n"

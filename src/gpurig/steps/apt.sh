@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Usage: apt.sh update | finish | install NAME=VERSION... [NAME-...] | hold|unhold NAME...
+# Usage: apt.sh update | finish | prefetch|install NAME=VERSION... [NAME-...] | hold|unhold NAME...
 # needrestart would otherwise restart services under the host's users.
 export NEEDRESTART_SUSPEND=1
 verb=$1
@@ -44,6 +44,10 @@ finish)
     broken=$(dpkg-query -W -f '${db:Status-Abbrev}${binary:Package}\n' | sed -n 's/^[ih]\(H.\|.R\)//p')
     # shellcheck disable=SC2086
     [ -z "$(dpkg --audit)" ] || apt_install --fix-broken --no-remove --reinstall $broken
+    ;;
+prefetch)
+    # Their repository may be added only later. The install gets what is missing, or says why it cannot.
+    apt_install --download-only -- "$@" || true
     ;;
 install)
     older=

@@ -120,6 +120,10 @@ class Packages(ABC):
         if loose := sorted(set(names) - held):
             yield shell(f"hold {what}", self._hold(loose))
 
+    def hurried(self, steps: list[Step]) -> list[Step]:
+        """A whole plan, with whatever gets its system packages in sooner."""
+        return steps
+
     def prepare(self) -> Steps:
         steps, self._preparation = self._preparation, []
         yield from steps

@@ -12,8 +12,8 @@ from gpurig.errors import InputError
 # Each has `steps(target)`, `checks(target, skip_device)`, or both.
 SHIPPED = (
     "base",
-    "python",
     "gcc",
+    "python",
     "build",
     "libtorch",
     "djl",
