@@ -31,6 +31,8 @@ GPUS = catalog.load().gpus
         ("HGX B200", "2901"),
         ("DGX B300", "3182"),
         ("DGX GB200 NVL72", "2941"),
+        ("DGX GB300", "31c2"),
+        ("DGX Station GB300", "31c3"),
         ("0x10DE:0x128B", "128b"),
         ("GPU 0: Tesla T4 (UUID: GPU-1234)", "1eb8"),
         ("01:00.0 VGA compatible controller: NVIDIA Corporation GF119 [GeForce GT 710] (rev a1)", "104d"),
