@@ -137,7 +137,7 @@ def test_an_interrupt_under_pyinfra_names_the_unfinished_hosts_and_is_no_success
     handlers, exits = {}, []
     fake_lab.write("hosts.ini", "lab1")
     with inventory.opened(str(fake_lab.folder / "hosts.ini"), ()) as state, monkeypatch.context() as patch:
-        patch.setattr(under_pyinfra.pyinfra_internals, "is_pyinfras_own_run", lambda: True)
+        patch.setattr(under_pyinfra.deploy_files, "is_pyinfras_own_run", lambda: True)
         patch.setattr(under_pyinfra.atexit, "register", lambda function: function)
         patch.setattr(under_pyinfra.signal, "signal", handlers.__setitem__)
         patch.setattr(under_pyinfra.os, "_exit", exits.append)

@@ -17,11 +17,12 @@ from cryptography.hazmat.primitives import serialization
 from pyinfra.api import Config, Inventory, State, StringCommand
 from pyinfra.api.exceptions import ConnectError
 from pyinfra.connectors.sshuserclient import SSHClient
-from pyinfra.context import ctx_config
+from pyinfra.connectors.util import CommandOutput, OutputLine
+from pyinfra.context import ctx_config, ctx_state
 from pyinfra.operations import server
 from remote.loopback_ssh import LoopbackSsh
 
-from gpurig.remote import pyinfra_internals as internals
+from gpurig.remote.pyinfra_internals import client, deploy_files, early_connections, runs, takeover
 from gpurig.remote.ssh import known_hosts, limits, login
 
 ROOT = Path(__file__).parents[2]
@@ -42,9 +43,9 @@ def inventory(tmp_path, monkeypatch):
         config = config or Config(PARALLEL=2)
         # A run that raised in an earlier test leaves its config in pyinfra's context.
         stack.enter_context(ctx_config.use(config))
-        stack.enter_context(internals.working_with(state, config, hosts, chosen))
+        stack.enter_context(runs.working_with(state, config, hosts, chosen))
         for host in hosts:
-            stack.callback(internals.close, host)
+            stack.callback(takeover.close, host)
         return list(hosts)
 
     with ExitStack() as stack:
@@ -111,17 +112,17 @@ def run_python(folder, *arguments):
 
 def test_a_hosts_arguments_come_from_its_data_and_the_config(inventory):
     [host] = inventory(("@local", {"_su_user": "ml"}), config=Config(PARALLEL=1, SUDO_PASSWORD="typed"))
-    arguments = internals.connector_arguments(host)
+    arguments = takeover.connector_arguments(host)
     assert (arguments["_su_user"], arguments["_sudo_password"]) == ("ml", "typed")
     assert "name" not in arguments
 
 
 def test_only_an_ssh_host_is_remote(inventory):
-    assert [internals.is_remote(host) for host in inventory(("@local", {}), ("lab1", {}))] == [False, True]
+    assert [takeover.is_remote(host) for host in inventory(("@local", {}), ("lab1", {}))] == [False, True]
 
 
 def test_pyinfras_commands_go_through_the_session_with_their_arguments(local, tmp_path, monkeypatch):
-    session, requests = internals.session_of(local), []
+    session, requests = takeover.session_of(local), []
     run = session.run
     monkeypatch.setattr(session, "run", lambda request: requests.append(request) or run(request))
     succeeded, output = local.run_shell_command(
@@ -142,8 +143,8 @@ def test_pyinfras_commands_go_through_the_session_with_their_arguments(local, tm
     ],
 )
 def test_the_line_that_changes_user_holds_no_password(local, arguments, reads_password, start):
-    given = internals.connector_arguments(local) | arguments
-    line = internals.session_of(local).passwords.wrap("id", given, reads_password)
+    given = takeover.connector_arguments(local) | arguments
+    line = takeover.session_of(local).passwords.wrap("id", given, reads_password)
     assert line.startswith(start)
     assert "hunter2" not in line
 
@@ -155,18 +156,18 @@ def test_a_password_that_was_typed_for_pyinfra_is_not_asked_for_again(inventory,
 
     def run_process(*_, **__):
         status, text = next(answers)
-        return status, internals.CommandOutput([internals.OutputLine("stderr", text)])
+        return status, CommandOutput([OutputLine("stderr", text)])
 
     pyinfra.connectors.util.execute_command_with_sudo_retry(host, {"_sudo": True}, run_process)
-    internals.take_over(host)
-    assert internals.session_of(host).passwords.typed == "typed"
+    takeover.take_over(host)
+    assert takeover.session_of(host).passwords.typed == "typed"
 
 
 def test_pyinfras_file_transfers_go_through_the_session(inventory, tmp_path):
     local, remote = inventory(("@local", {}), ("lab1", {}))
     for host in (local, remote):
-        internals.take_over(host)
-    internals.session_of(remote).link = internals.session_of(local).link
+        takeover.take_over(host)
+    takeover.session_of(remote).link = takeover.session_of(local).link
     path, fetched = tmp_path / "file", tmp_path / "fetched"
     assert remote.put_file(io.BytesIO(b"\x00data"), str(path))
     assert remote.get_file(str(path), str(fetched))
@@ -196,7 +197,7 @@ def test_more_hosts_at_once_than_pyinfra_can_open_is_no_error(inventory):
 
 def test_only_hosts_in_the_limit_are_worked_on(inventory):
     first, _ = inventory(("lab1", {}), ("lab2", {}), limit="lab2")
-    assert internals.map_hosts(first.state, lambda host: host.name) == ["lab2"]
+    assert runs.map_hosts(first.state, lambda host: host.name) == ["lab2"]
 
 
 def test_operations_and_those_nested_in_them_run_at_once(local, tmp_path):
@@ -204,34 +205,34 @@ def test_operations_and_those_nested_in_them_run_at_once(local, tmp_path):
         server.shell(f"touch {tmp_path}/ran")
         return (tmp_path / "ran").exists()
 
-    internals.run_operations_at_once(local.state)
-    with internals.ctx_state.use(local.state), internals.working_on(local):
-        assert internals.current_host() is local
-        assert internals.nested_operations(work=work).did_succeed()
+    runs.run_operations_at_once(local.state)
+    with ctx_state.use(local.state), runs.working_on(local):
+        assert deploy_files.current_host() is local
+        assert deploy_files.nested_operations(work=work).did_succeed()
     assert (tmp_path / "ran").exists()
 
 
 def test_the_last_host_can_be_dropped_without_an_error(local):
     local.state.activate_host(local)
-    internals.drop(local)
+    takeover.drop(local)
     assert local.state.failed_hosts == {local}
     assert not list(local.state.inventory.get_active_hosts())
-    assert not internals.session_of(local).raises
+    assert not takeover.session_of(local).raises
 
 
 # Running under pyinfra's command line
 
 
 def run_deploy(folder, text, *options):
-    (folder / "deploy.py").write_text(f"from gpurig.remote import pyinfra_internals as internals\n{text}")
+    (folder / "deploy.py").write_text(f"from gpurig.remote.pyinfra_internals import deploy_files\n{text}")
     return run_python(folder, "-m", "pyinfra", "-y", *options, "@local", "deploy.py")
 
 
 def test_a_deploy_can_tell_a_dry_run_of_pyinfras_own(tmp_path):
-    deploy = "print(internals.is_pyinfras_own_run(), internals.is_dry_run(), internals.current_host().name)"
+    deploy = "print(deploy_files.is_pyinfras_own_run(), deploy_files.is_dry_run(), deploy_files.current_host().name)"
     done = run_deploy(tmp_path, deploy, "--dry")
     assert (done.returncode, done.stdout) == (0, "True True @local\n"), done.stderr
-    assert not internals.is_pyinfras_own_run()
+    assert not deploy_files.is_pyinfras_own_run()
 
 
 def test_a_nested_operation_runs_at_once_and_a_marked_host_fails_pyinfras_run(tmp_path):
@@ -240,10 +241,10 @@ def test_a_nested_operation_runs_at_once_and_a_marked_host_fails_pyinfras_run(tm
 
         def work():
             print(server.shell("echo nested").stdout)
-            internals.mark_failed(internals.current_host())
+            deploy_files.mark_failed(deploy_files.current_host())
             return True
 
-        internals.nested_operations(work=work)
+        deploy_files.nested_operations(work=work)
     """
     done = run_deploy(tmp_path, textwrap.dedent(deploy), "--no-wait")
     assert (done.returncode, done.stdout) == (1, "nested\n"), done.stderr
@@ -255,7 +256,7 @@ def test_a_nested_operation_runs_at_once_and_a_marked_host_fails_pyinfras_run(tm
 def test_gpurigs_client_logs_in_with_the_options_of_ssh(remote, sshd, saved_keys, tmp_path):
     host = remote()
     login.connect(host)
-    assert isinstance(host.connector.client, internals.Client)
+    assert isinstance(host.connector.client, client.Client)
     assert sshd.logins == [("rig", paramiko.PKey.from_path(tmp_path / "identity"))]
     assert saved_keys.read_bytes() == known_line(sshd)
 
@@ -309,10 +310,10 @@ def test_the_watchdog_can_count_packets_and_small_ones_are_not_delayed(remote, m
 def test_a_jump_hosts_key_is_judged_and_its_connection_closed_too(remote, sshd, jump, saved_keys):
     host = remote("ProxyJump jump")
     login.connect(host)
-    route = internals.session_of(host).link.route()
+    route = takeover.session_of(host).link.route()
     assert [transport.host_key for transport in route] == [sshd.key, jump.key]
     assert saved_keys.read_bytes() == known_line(jump) + known_line(sshd)
-    internals.close(host)
+    takeover.close(host)
     assert not any(transport.is_active() for transport in route)
 
 
@@ -320,13 +321,13 @@ def test_a_jump_hosts_key_is_judged_and_its_connection_closed_too(remote, sshd, 
 
 
 def is_open(host):
-    return all(transport.is_active() for transport in internals.session_of(host).link.route())
+    return all(transport.is_active() for transport in takeover.session_of(host).link.route())
 
 
 def test_another_link_takes_the_same_route_and_key_and_leaves_the_first_open(remote, sshd, jump):
     host = remote("ProxyJump jump")
     login.connect(host)
-    with internals.another_link(host) as link:
+    with client.another_link(host) as link:
         route = link.route()
         assert [transport.host_key for transport in route] == [sshd.key, jump.key]
     assert sshd.logins == jump.logins == [sshd.logins[0]] * 2
@@ -403,9 +404,13 @@ def test_another_links_proxy_command_has_no_terminal_to_ask_on(remote, sshd, tmp
     """
     (tmp_path / "relay.py").write_text(textwrap.dedent(relay))
     login.connect(host := remote(f"ProxyCommand {sys.executable} {tmp_path}/relay.py %p"))
-    with internals.another_link(host) as link:
-        pid = link.route()[0].sock.process.pid
-        assert (os.getsid(pid), len(sshd.logins)) == (pid, 2)
+    with client.another_link(host) as link:
+        first, second = client.transport_of(host).sock.process, link.route()[0].sock.process
+        assert (os.getsid(second.pid), len(sshd.logins)) == (second.pid, 2)
+    takeover.close(host)
+    # paramiko ends a proxy without waiting for it, and Python would warn of that during some later test.
+    with first, second:
+        pass
 
 
 # Connections that pyinfra made before gpurig was loaded
@@ -435,16 +440,16 @@ def test_the_keys_that_pyinfra_saved_are_taken_back(remote, sshd, jump, saved_ke
     host = remote("ProxyJump jump", ssh_strict_host_key_checking=policy)
     host.connect(raise_exceptions=True)
     assert saved_keys.read_bytes() == b"# mine\n" + known_line(jump) + known_line(sshd)
-    internals.take_back_saved_keys(host.state)
+    early_connections.take_back_saved_keys(host.state)
     assert saved_keys.read_bytes() == b"# mine\n"
-    assert not internals.keep_connection(host)
+    assert not early_connections.keep_connection(host)
 
 
 def test_a_key_that_was_known_before_is_not_taken_back(remote, sshd, saved_keys):
     saved_keys.write_bytes(known_line(sshd))
     host = remote()
     host.connect(raise_exceptions=True)
-    internals.take_back_saved_keys(host.state)
+    early_connections.take_back_saved_keys(host.state)
     assert saved_keys.read_bytes() == known_line(sshd)
 
 
@@ -454,7 +459,7 @@ def test_the_key_of_a_jump_host_that_led_nowhere_is_taken_back(remote, jump, sav
     with pytest.raises(ConnectError):
         host.connect(raise_exceptions=True)
     assert saved_keys.read_bytes() == known_line(jump)
-    internals.take_back_saved_keys(host.state)
+    early_connections.take_back_saved_keys(host.state)
     assert saved_keys.read_bytes() == b""
 
 
@@ -482,10 +487,10 @@ def is_public(name):
     return name in PUBLIC_NAMES or (name.startswith(PUBLIC_MODULES) and "._" not in name)
 
 
-def test_no_other_source_file_imports_a_private_part_of_pyinfra():
+def test_no_other_folder_imports_a_private_part_of_pyinfra():
     sources = [path for top in ("src", "roles", "deploys", "inventories") for path in (ROOT / top).rglob("*.py")]
-    found = [str(path.relative_to(ROOT)) for path in sources if private_imports(path)]
-    assert found == ["src/gpurig/remote/pyinfra_internals.py"]
+    found = [str(path.parent.relative_to(ROOT)) for path in sources if private_imports(path)]
+    assert set(found) == {"src/gpurig/remote/pyinfra_internals"}
 
 
 def test_an_inventory_loads_as_in_pyinfra_with_groups_that_know_their_hosts_at_once(tmp_path):
@@ -493,14 +498,14 @@ def test_an_inventory_loads_as_in_pyinfra_with_groups_that_know_their_hosts_at_o
     # In a process of its own, as loading an inventory patches the standard library.
     program = """
         from pyinfra_cli.inventory import make_inventory
-        from gpurig.remote import pyinfra_internals as internals
+        from gpurig.remote.pyinfra_internals import loading, runs
 
         def contents(inventory):
             return [(each.name, sorted(each.groups), each.data.get("x"), each.data.get("y")) for each in inventory]
 
-        with internals.running():
-            ours, pyinfras = internals.load_inventory("inventory.py"), make_inventory("inventory.py", cwd=".")
+        with runs.running():
+            ours, pyinfras = loading.load_inventory("inventory.py"), make_inventory("inventory.py", cwd=".")
         print(contents(ours) == contents(pyinfras), len(ours), type(ours.groups["a"]).__name__, type(pyinfras).__name__)
     """
     printed = subprocess.check_output([sys.executable, "-c", textwrap.dedent(program)], cwd=tmp_path, text=True)
-    assert printed.split() == ["True", "3", "_HostList", "Inventory"]
+    assert printed.split() == ["True", "3", "HostList", "Inventory"]

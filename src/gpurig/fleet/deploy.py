@@ -15,8 +15,8 @@ from gpurig.provision.context import Context, host_settings
 from gpurig.provision.execution import Execution
 from gpurig.provision.plan import Plan
 from gpurig.provision.worker import Worker
-from gpurig.remote import pyinfra_internals
 from gpurig.remote.connection import Connection
+from gpurig.remote.pyinfra_internals import deploy_files, runs
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Deployment:
             # Raising here would stop every other host too.
             report.stop(problems_of(error))
             self.progress.done(host.name, "refused; nothing was changed")
-            pyinfra_internals.mark_failed(host)
+            deploy_files.mark_failed(host)
             return None
         report.status, report.changes, report.dry = Status.OK, plan.changes, True
         report.notes = list(plan.notes)
@@ -56,12 +56,12 @@ class Deployment:
             self.progress.plan(host.name, plan.lines())
         report, progress = self.reports[host], partial(self.progress.update, host.name)
         # pyinfra's own command line names each operation as it starts.
-        announce = (lambda _: None) if pyinfra_internals.is_pyinfras_own_run() else progress
+        announce = (lambda _: None) if deploy_files.is_pyinfras_own_run() else progress
         execution = Execution(plan, Worker(plan.target, report, announce, progress))
         if execution.settle_by_earlier_proof():
             report.dry = False
             if report.problems:
-                pyinfra_internals.mark_failed(host)
+                deploy_files.mark_failed(host)
             else:
                 self._lock(host, plan, context)
             return None
@@ -80,7 +80,7 @@ class Deployment:
             report.problems += problems_of(error)
         if report.problems:
             report.stop([])
-            pyinfra_internals.mark_failed(host)
+            deploy_files.mark_failed(host)
         else:
             self._lock(host, execution.plan, context)
         self.progress.done(host.name, report.status)
@@ -90,7 +90,7 @@ class Deployment:
         self.reports[host] = unreachable(host, reason)
 
     def results(self) -> list[Report]:
-        hosts = pyinfra_internals.hosts_in_limit(self.state)
+        hosts = runs.hosts_in_limit(self.state)
         return [self.reports.get(host) or unreachable(host) for host in hosts]
 
     def _lock(self, host: Host, plan: Plan, context: Context) -> None:

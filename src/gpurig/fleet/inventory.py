@@ -16,7 +16,7 @@ from pyinfra.api.exceptions import ConnectError
 from gpurig.base.errors import InputError, did_you_mean
 from gpurig.base.text import printable
 from gpurig.config import inventories
-from gpurig.remote import pyinfra_internals
+from gpurig.remote.pyinfra_internals import loading, runs
 from gpurig.remote.ssh import login
 
 T = TypeVar("T")
@@ -27,19 +27,19 @@ HANDSHAKES = 40
 @contextmanager
 def opened(name: str, limits: Sequence[str], *, ask_sudo_password: bool = False) -> Iterator[State]:
     """Load an inventory, and yield pyinfra's state for a run on its hosts."""
-    with pyinfra_internals.running() as (state, config):
+    with runs.running() as (state, config):
         inventory = _load(name)
         # A host that is slow or out of reach holds up one place of these.
         config.PARALLEL = min(len(inventory), AT_A_TIME)
         if ask_sudo_password:
             config.SUDO_PASSWORD = click.prompt("sudo password", hide_input=True, err=True)
-        with pyinfra_internals.working_with(state, config, inventory, _limited(inventory, limits)):
+        with runs.working_with(state, config, inventory, _limited(inventory, limits)):
             yield state
 
 
 def chosen_hosts(state: State) -> list[Host]:
     """List the hosts that the run is limited to."""
-    return pyinfra_internals.hosts_in_limit(state)
+    return runs.hosts_in_limit(state)
 
 
 def each_host(state: State, work: Callable[[Host], T], unreachable: Callable[[Host, str], T]) -> list[T]:
@@ -54,13 +54,13 @@ def each_host(state: State, work: Callable[[Host], T], unreachable: Callable[[Ho
         except ConnectError as error:
             return unreachable(host, printable(str(error)))
         try:
-            with pyinfra_internals.working_on(host):
+            with runs.working_on(host):
                 return work(host)
         except InputError as error:
             return error
 
     results = []
-    for result in pyinfra_internals.map_hosts(state, connect_and_work):
+    for result in runs.map_hosts(state, connect_and_work):
         if isinstance(result, InputError):
             raise result
         results.append(result)
@@ -73,9 +73,9 @@ def _load(name: str) -> Inventory:
         raise InputError(f"There is no inventory file {name}.", "Give an inventory file, a host's name, or @local.")
     try:
         if exists and not name.endswith(".py"):
-            inventory = pyinfra_internals.inventory_of(inventories.read(Path(name)))
+            inventory = loading.inventory_of(inventories.read(Path(name)))
         else:
-            inventory = pyinfra_internals.load_inventory(name)
+            inventory = loading.load_inventory(name)
     except Exception as error:
         # An inventory is a program, and can fail in any way.
         cause = getattr(error, "exception", error)

@@ -14,7 +14,7 @@ from gpurig.fleet.rollout import Rollout
 from gpurig.model.report import Report, Status
 from gpurig.provision.context import Context
 from gpurig.provision.execution import Execution
-from gpurig.remote import pyinfra_internals
+from gpurig.remote.pyinfra_internals import runs
 
 
 class FleetRun:
@@ -34,7 +34,7 @@ class FleetRun:
     def run(self, *, may_prompt: bool) -> list[Report]:
         """Return each host's report. If planning `may_prompt` for a password, no live lines are drawn over that."""
         deployment = self._deployment
-        pyinfra_internals.run_operations_at_once(deployment.state)
+        runs.run_operations_at_once(deployment.state)
         with nullcontext() if may_prompt else deployment.progress.live():
             inventory.each_host(deployment.state, self._plan, deployment.note_unreachable)
         if self._waiting and self._confirm:
@@ -82,7 +82,7 @@ class FleetRun:
         """Carry out the host's plan. One that was refused, unreachable or only tested keeps the status that it has."""
         if host not in self._waiting:
             return self._deployment.reports[host].status
-        with pyinfra_internals.working_on(host):
+        with runs.working_on(host):
             return self._deployment.execute(host, self._waiting.pop(host), self._context).status
 
     def _skip(self, host: Host, reason: str) -> None:

@@ -17,27 +17,27 @@ from gpurig.fleet.deploy import Deployment
 from gpurig.model.report import Status
 from gpurig.output.summary import closing_lines
 from gpurig.provision.context import Context
-from gpurig.remote import pyinfra_internals
+from gpurig.remote.pyinfra_internals import deploy_files, takeover
 from gpurig.remote.ssh import login
 
 
 def provision(profile: str | None) -> None:
-    host = pyinfra_internals.current_host()
+    host = deploy_files.current_host()
     deployment = _deployment(host.state)
     try:
         login.adopt(host)
     except ConnectError as error:
         deployment.note_unreachable(host, printable(str(error)))
-        pyinfra_internals.drop(host)
+        takeover.drop(host)
         return
     try:
         context = _context(profile)
-        with pyinfra_internals.raising_refusals(host):
+        with takeover.raising_refusals(host):
             execution = deployment.prepare(host, context)
     except InputError as error:
         raise DeployError(str(error)) from None
     if execution:
-        pyinfra_internals.nested_operations(
+        deploy_files.nested_operations(
             name="Provision and prove", work=lambda: not deployment.execute(host, execution, context).problems
         )
 
@@ -49,7 +49,7 @@ def _context(profile: str | None) -> Context:
 
 @cache
 def _deployment(state: State) -> Deployment:
-    deployment = Deployment(state, dry=pyinfra_internals.is_dry_run())
+    deployment = Deployment(state, dry=deploy_files.is_dry_run())
 
     @atexit.register
     def close() -> None:
@@ -65,6 +65,6 @@ def _deployment(state: State) -> Deployment:
         close()
         os._exit(128 + signal.SIGINT)
 
-    if pyinfra_internals.is_pyinfras_own_run():
+    if deploy_files.is_pyinfras_own_run():
         signal.signal(signal.SIGINT, interrupt)
     return deployment

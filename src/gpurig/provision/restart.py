@@ -13,7 +13,7 @@ from gpurig.model.stack import Stack
 from gpurig.provision import occupants, verdict
 from gpurig.provision.busy import BusyGuard
 from gpurig.provision.worker import Worker
-from gpurig.remote.pyinfra_internals import is_remote
+from gpurig.remote.pyinfra_internals.takeover import is_remote
 from gpurig.remote.scripts import script, sections
 from gpurig.remote.ssh import login
 from gpurig.remote.step import CARDS

@@ -17,7 +17,7 @@ from gpurig.base.codes import Code
 from gpurig.base.errors import Problem, Refusal
 from gpurig.base.text import printable
 from gpurig.config.network import Network
-from gpurig.remote import pyinfra_internals
+from gpurig.remote.pyinfra_internals import commands, takeover
 from gpurig.remote.scripts import Command, script
 from gpurig.remote.ssh import limits, passwords, transfers
 from gpurig.remote.ssh.processes import LinkLost, lost
@@ -83,8 +83,8 @@ class Connection:
         # Through standard input, the script's size is unlimited and its text shows in no process list.
         arguments |= {"_stdin": f"{{\n{text}\n}} 2>&1", "_timeout": timeout, "_get_pty": False}
         try:
-            if session := pyinfra_internals.session_of(self.host):
-                status, lines = session.run(pyinfra_internals.request(StringCommand("sh"), arguments))
+            if session := takeover.session_of(self.host):
+                status, lines = session.run(commands.request(StringCommand("sh"), arguments))
                 return status == 0, "\n".join(line.text for line in lines)
             succeeded, output = self.host.run_shell_command(StringCommand("sh"), **arguments)
         except TimeoutError:
@@ -108,7 +108,7 @@ class Connection:
         """Copy a file to the host, as the login user. Raise a Refusal if that fails or stalls."""
         LOG.debug("[%s] upload %s to %s", self.host.name, local, remote)
         with _copying(f"upload {local} to {remote}"), open(local, "rb") as source:
-            if session := pyinfra_internals.session_of(self.host):
+            if session := takeover.session_of(self.host):
                 transfers.send(session.link, source, remote)
             elif not self.host.put_file(source, remote):
                 raise OSError("pyinfra's connector failed")
@@ -120,7 +120,7 @@ class Connection:
         with _copying(f"download {remote} to {local}"):
             try:
                 with partial.open("wb") as target:
-                    if session := pyinfra_internals.session_of(self.host):
+                    if session := takeover.session_of(self.host):
                         transfers.fetch(session.link, remote, target)
                     elif not self.host.get_file(remote, target):
                         raise OSError("pyinfra's connector failed")
@@ -130,7 +130,7 @@ class Connection:
 
     @cached_property
     def _arguments(self) -> dict[str, Any]:
-        return pyinfra_internals.connector_arguments(self.host)
+        return takeover.connector_arguments(self.host)
 
 
 @contextmanager

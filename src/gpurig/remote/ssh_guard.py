@@ -11,7 +11,7 @@ from gpurig.base.codes import Code
 from gpurig.base.errors import Problem, Refusal
 from gpurig.base.text import printable
 from gpurig.remote.connection import Connection
-from gpurig.remote.pyinfra_internals import is_remote
+from gpurig.remote.pyinfra_internals.takeover import is_remote
 from gpurig.remote.scripts import script, sections
 from gpurig.remote.ssh import login
 

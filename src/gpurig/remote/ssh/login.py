@@ -10,32 +10,32 @@ from paramiko import SSHException
 from pyinfra.api import Host
 from pyinfra.api.exceptions import ConnectError, PyinfraError
 
-from gpurig.remote import pyinfra_internals
+from gpurig.remote.pyinfra_internals import client, early_connections, takeover
 from gpurig.remote.ssh import limits, shell
 from gpurig.remote.ssh.processes import LinkLost
 
 # A login may wait for a home folder or a directory service.
 COMMAND_SECONDS = 120
-_take_back_saved_keys = cache(pyinfra_internals.take_back_saved_keys)
+_take_back_saved_keys = cache(early_connections.take_back_saved_keys)
 _taking_back = RLock()
 
 
 def connect(host: Host) -> None:
     """Connect to a host, or raise ConnectError. Its key is judged before the login."""
-    pyinfra_internals.take_over(host)
+    takeover.take_over(host)
     with _as_connect_error():
         host.connect(show_errors=False, raise_exceptions=True)
 
 
 def reconnect(host: Host) -> None:
-    pyinfra_internals.close(host)
+    takeover.close(host)
     host.disconnect()
     connect(host)
 
 
 def try_another(host: Host) -> None:
     """Log in to a connected host once more, run a command, and log out. Raise ConnectError if that fails."""
-    with _as_connect_error(), pyinfra_internals.another_link(host) as link:
+    with _as_connect_error(), client.another_link(host) as link:
         try:
             outcome = shell.run(link, shlex.join(["sh", "-c", shell.BEGIN]), seconds=COMMAND_SECONDS)
         except TimeoutError:
@@ -51,9 +51,9 @@ def adopt(host: Host) -> None:
     # Once, for all hosts, before any is judged: two hosts can share a name or a jump host.
     with _taking_back:
         _take_back_saved_keys(host.state)
-    pyinfra_internals.take_over(host)
+    takeover.take_over(host)
     with _as_connect_error():
-        if pyinfra_internals.is_remote(host) and not pyinfra_internals.keep_connection(host):
+        if takeover.is_remote(host) and not early_connections.keep_connection(host):
             reconnect(host)
 
 
