@@ -405,12 +405,14 @@ def test_another_links_proxy_command_has_no_terminal_to_ask_on(remote, sshd, tmp
     (tmp_path / "relay.py").write_text(textwrap.dedent(relay))
     login.connect(host := remote(f"ProxyCommand {sys.executable} {tmp_path}/relay.py %p"))
     with client.another_link(host) as link:
-        first, second = client.transport_of(host).sock.process, link.route()[0].sock.process
-        assert (os.getsid(second.pid), len(sshd.logins)) == (second.pid, 2)
+        first, second = client.transport_of(host), link.route()[0]
+        pid = second.sock.process.pid
+        assert (os.getsid(pid), len(sshd.logins)) == (pid, 2)
     takeover.close(host)
     # paramiko ends a proxy without waiting for it, and Python would warn of that during some later test.
-    with first, second:
-        pass
+    for transport in (first, second):
+        transport.join()
+        transport.sock.process.communicate()
 
 
 # Connections that pyinfra made before gpurig was loaded
