@@ -96,6 +96,14 @@ def test_a_dgx_keeps_its_driver_unless_the_profile_names_another():
         driver(keeps_driver=True)
 
 
+def test_a_release_without_arm_drivers_asks_for_one_and_then_keeps_it():
+    host = "--gpu", "GH200", "--os", "amzn-2023"
+    code, refused = ask("plan", *host)
+    assert (code, refused["problems"][0]["code"]) == (1, "no-package")
+    assert refused["problems"][0]["fix"].startswith("Install a driver yourself")
+    assert ask("plan", *host, "--driver", "580.95.05")[0] == 0
+
+
 def test_a_labs_correction_reaches_the_record_of_its_cpu(tmp_path):
     key = "name: torch, version: 2.16.0, variant: cu132"
     (tmp_path / "catalog.yaml").write_text(

@@ -178,6 +178,21 @@ def test_a_pinned_python_is_said_to_be_asked_for():
     assert env.python.reason == "asked for (3.9)"
 
 
+@pytest.mark.parametrize(
+    ("torch", "python"), [("2.0.1", "3.10"), ("2.2.2", "3.11"), ("2.3.1", "3.11"), ("2.4.1", "3.12"), ("2.5.1", "3.12")]
+)
+def test_torch_gets_the_newest_python_on_which_it_compiles(torch, python):
+    [env] = stack_for("RTX 4090", environments={"e": {"packages": [f"torch=={torch}"]}}).environments
+    assert env.python.version == python
+
+
+def test_a_python_on_which_torch_cannot_compile_is_given_if_asked_for_and_then_kept():
+    wishes = {"packages": ["torch==2.5.1"]}
+    previous = stack_for("RTX 4090", environments={"e": wishes | {"python": "3.13"}})
+    [env] = stack_for("RTX 4090", facts={"previous": previous}, environments={"e": wishes}).environments
+    assert env.python.version == "3.13"
+
+
 def test_each_rejected_candidate_is_logged_with_its_reason(caplog):
     caplog.set_level(logging.DEBUG, "gpurig.solver")
     stack_for("GT 710", environments=TORCH | {"new": {"packages": ["torch>=2"], "optional": True}})

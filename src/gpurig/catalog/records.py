@@ -151,6 +151,8 @@ class Framework(Record, frozen=True):
     companions: tuple[str, ...] = ()
     # By CPU, the release up to which the wheel on the default index has no CUDA.
     cpu_only_until: dict[Architecture, Version] = {}
+    # By series, the newest Python on which its compiler runs, where it has wheels for later ones.
+    compiles_until: dict[Version, Version] = {}
 
 
 class Package(Record, frozen=True):

@@ -27,6 +27,8 @@ class ContentRank(Rank, frozen=True):
 
 class PythonRank(Rank, frozen=True):
     package_age: int
+    # A host keeps its Python even so.
+    too_new_to_compile: bool
     change: ChangeRank
     age: tuple[int, ...]
 
@@ -70,8 +72,13 @@ class ContentSearch:
         offers = [offer for offer in wishes.inputs.offers("python") if wishes.admits_python(offer.version)]
 
         def rank(offer: Offer) -> PythonRank:
-            age = self._package_age(group, offer.version)
-            return PythonRank(package_age=age, change=change_rank(offer, previous), age=newest_first(offer.version))
+            change = change_rank(offer, previous)
+            return PythonRank(
+                package_age=self._package_age(group, offer.version),
+                too_new_to_compile=change.not_previous and self._is_too_new_to_compile(group, offer.version),
+                change=change,
+                age=newest_first(offer.version),
+            )
 
         def check(offer: Offer) -> Results:
             for request, build in zip(requests, group, strict=True):
@@ -103,6 +110,16 @@ class ContentSearch:
 
     def _package_age(self, group: Sequence[Build], python: str | None = None) -> int:
         return sum(package.age(group, python) for package in self.wishes.gpu_packages)
+
+    def _is_too_new_to_compile(self, group: Sequence[Build], python: str) -> bool:
+        """Tell whether a build's compiler refuses this Python, as torch.compile in torch 2.3 refuses 3.12."""
+        return any(
+            satisfies(build.version, series) and not satisfies(python, f"<={newest}")
+            for framework in self.wishes.inputs.catalog.frameworks
+            for build in group
+            if build.name == framework.name
+            for series, newest in framework.compiles_until.items()
+        )
 
     def _build_ranking(self) -> Callable[[Build], BuildRank]:
         return builds.ranking(self.wishes.inputs, self.wishes.driver, self._preferred_cuda, self.previous)

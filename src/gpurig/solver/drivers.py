@@ -42,9 +42,9 @@ def fitting(inputs: SolverInput, profile: Profile) -> list[Offer]:
     problem = candidates.refusal(_none_offered(inputs, profile)).problems[0]
     if inputs.system and not any(offer.via in ("installed", "manual") for offer in offers):
         branches = sorted({major(offer.version) for offer in inputs.offers("driver")})
-        problem = replace(
-            problem, evidence=(f"{inputs.system_name} has drivers {listed(branches)}.", *problem.evidence)
-        )
+        if branches:
+            offered = f"{inputs.system_name} has drivers {listed(branches)}."
+            problem = replace(problem, evidence=(offered, *problem.evidence))
     raise Refusal(problem)
 
 
@@ -135,6 +135,12 @@ def _none_offered(inputs: SolverInput, profile: Profile) -> Problem:
         return rules.not_in_catalog(f"a package of driver {profile.driver} for {inputs.system_name}")
     imagined = [Offer(kind="driver", version=b.branch, via="installed", modules=modules) for b in reversed(branches)]
     candidates = Candidates(imagined, lambda offer: check(inputs, offer), lambda offer: f"branch {offer.branch}")
+    if not inputs.offers("driver") and (fit := next(iter(candidates), None)):
+        return Problem(
+            Code.NO_PACKAGE,
+            f"The catalog has no driver packages for {inputs.system_name}.",
+            f"Install a driver yourself, such as branch {fit.branch}, and gpurig keeps it.",
+        )
     with_modules = f" with {modules} modules" if modules else ""
     missing = Problem(
         Code.NO_PACKAGE,

@@ -33,7 +33,8 @@ A dash means that the catalog can vouch for none.
 
 ## By distribution
 
-What gpurig can install, by source, leaving out toolkits that do not compile against the distribution's glibc.
+What gpurig can install on x86_64, by source, leaving out toolkits that do not compile against the distribution's
+glibc. [Arm hosts](arm.md#what-differs) have fewer routes.
 `a to b` is every version in the catalog from a to b; `*` marks libraries without nvcc.
 
 {systems}
