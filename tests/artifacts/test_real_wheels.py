@@ -10,6 +10,7 @@ import pytest
 from gpurig import catalog
 from gpurig.artifacts import wheel_reader
 from gpurig.base.versions import major
+from gpurig.model.architecture import Architecture
 
 pytestmark = pytest.mark.slow
 
@@ -40,6 +41,7 @@ def fetch(folder, package, version, python):
 def test_the_catalog_agrees_with_the_wheel(tmp_path, package, version, python):
     real = wheel_reader.inspect(fetch(Path(os.environ.get("GPURIG_WHEEL_CACHE") or tmp_path), package, version, python))
     key = (package.split("-")[0], version, "pypi", major(real.cuda))
-    (build,) = (each for each in catalog.load().builds if (each.name, each.version, each.via, major(each.cuda)) == key)
+    builds = catalog.load().on(Architecture.X86_64).builds
+    (build,) = (each for each in builds if (each.name, each.version, each.via, major(each.cuda)) == key)
     assert (build.sass, build.ptx) == (real.sass, real.ptx)
     assert python in build.pythons
