@@ -115,3 +115,26 @@ def test_a_labs_correction_reaches_the_record_of_its_cpu(tmp_path):
         "x86": ("x86_64",),
         "arm": ("aarch64",),
     }
+
+
+@pytest.mark.parametrize(("name", "arch"), [("AArch64", "aarch64"), ("arm64", "aarch64"), ("AMD64", "x86_64")])
+def test_a_cpu_goes_by_any_of_its_names(tmp_path, name, arch):
+    correction = f"builds: [{{name: torch, version: 2.16.0, variant: cu132, arch: {name}, caps: [numpy<2]}}]"
+    (tmp_path / "catalog.yaml").write_text(correction)
+    stack = ask("plan", "--gpu", "H100", "--arch", name)[1]["stack"]
+    assert (stack["arch"], "numpy<2" in str(stack["environments"])) == (arch, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("frameworks: [{name: torch, cpu_only_until: {power9: 2.0}}]", "Use x86_64, amd64, aarch64, arm64 or sbsa."),
+        ("other_systems: [{name: gentoo, glibc: new}]", "Write it in the form 12.4."),
+        ("systems: [{id: proxmox-9, based_on: debian-99}]", "debian-13"),
+        ("systems: [{id: proxmox-9, based_on: proxmox-8}]", "debian-13"),
+    ],
+)
+def test_a_labs_mistake_about_a_platform_is_refused_with_what_to_write(tmp_path, text, fix):
+    (tmp_path / "catalog.yaml").write_text(text)
+    code, refused = ask("plan", "--gpu", "GH200")
+    assert (code, fix in refused["problems"][0]["fix"]) == (2, True)

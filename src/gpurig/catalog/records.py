@@ -11,7 +11,7 @@ from gpurig.model.architecture import Architecture
 from gpurig.model.gpu_code import GpuCode
 from gpurig.model.kinds import Kind, Modules, Origin, Source
 
-Version = Annotated[str, Meta(pattern=r"^[0-9]{1,6}(\.[0-9]{1,6}){0,3}$")]
+Version = Annotated[str, Meta(pattern=r"^[0-9]{1,6}(\.[0-9]{1,6}){0,3}$", examples=["12.4"])]
 # The CPUs that a record holds for.
 Architectures = Annotated[tuple[Architecture, ...], Meta(min_length=1)]
 
@@ -24,7 +24,7 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit
 
 
 class Gpu(Record, frozen=True):
-    pci_id: Annotated[str, Meta(pattern=r"^10de:[0-9a-f]{4}$")]
+    pci_id: Annotated[str, Meta(pattern=r"^10de:[0-9a-f]{4}$", examples=["10de:128b"])]
     name: str
     architecture: str
     capability: int
@@ -240,7 +240,7 @@ class System(Record, frozen=True):
     nvidia_repository: str = ""
     # The key's file there, and its fingerprint or as much of its end as is known.
     nvidia_key: str = ""
-    nvidia_fingerprint: Annotated[str, Meta(pattern=r"^[0-9A-F]{8,40}$")] = "00000000"
+    nvidia_fingerprint: Annotated[str, Meta(pattern=r"^[0-9A-F]{8,40}$", examples=["D42D0685"])] = "00000000"
     # It runs in WSL2, and so has Windows' driver.
     in_wsl: bool = False
 

@@ -8,7 +8,7 @@ import msgspec
 
 from gpurig.config import documents
 from gpurig.config.profiles import EnvironmentSpec
-from gpurig.model.architecture import Architecture
+from gpurig.model import architecture
 
 # The name of the one environment that --package and --project make.
 ENVIRONMENT = "main"
@@ -19,8 +19,8 @@ package_flag = click.option(
 project_flag = click.option("--project", metavar="PATH", help="A project's dependency file, or its folder.")
 arch_flag = click.option(
     "--arch",
-    type=click.Choice([each.value for each in Architecture], case_sensitive=False),
-    callback=lambda _context, _option, value: value and Architecture(value),
+    type=click.Choice(list(architecture.NAMES), case_sensitive=False),
+    callback=lambda _context, _option, value: value and architecture.NAMES[value],
     help="The host's CPU.  [default: the card's only one, or else x86_64]",
 )
 

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from gpurig.base.errors import InputError
+from gpurig.base.redaction import quote_input
 from gpurig.base.text import listed
 from gpurig.catalog import Catalog
 from gpurig.config import documents
@@ -59,7 +60,17 @@ def apply(shipped: Catalog, path: Path) -> Catalog:
             else:
                 records[position] = record
         tables[table] = tuple(records)
-    return msgspec.structs.replace(shipped, **tables)
+    corrected = msgspec.structs.replace(shipped, **tables)
+    _refuse_unknown_bases(corrected, path)
+    return corrected
+
+
+def _refuse_unknown_bases(catalog: Catalog, path: Path) -> None:
+    bases = [system.id for system in catalog.systems if not system.based_on]
+    for system in catalog.systems:
+        if system.based_on and system.based_on not in bases:
+            message = f"{path}: systems, {system.id}: it cannot be based on {quote_input(system.based_on)}."
+            raise InputError(message, f"Use {listed(bases, 'or')}.")
 
 
 def _key(table: str, fields: dict[str, Any]) -> bytes:

@@ -19,6 +19,7 @@ import yaml
 from gpurig.base.errors import InputError, did_you_mean
 from gpurig.base.redaction import quote_input
 from gpurig.base.text import listed
+from gpurig.model import architecture
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
@@ -159,6 +160,24 @@ def _folded(key: str) -> str:
     return key.strip().lower().replace("-", "_")
 
 
+def _choices(shape: Any) -> Mapping[str, object]:
+    """Return the words that a field takes, each with its value. Most fields have no such list."""
+    if shape is architecture.Architecture:
+        return architecture.NAMES
+    return {str(choice): choice for choice in get_args(shape)} if get_origin(shape) is Literal else {}
+
+
+def _converted(text: str, shape: Any) -> Any:
+    """Convert text to a field's type. The error shows the field's example, if it has one, in place of its pattern."""
+    try:
+        return msgspec.convert(text, shape, strict=False)
+    except msgspec.ValidationError:
+        for extra in get_args(shape):
+            if isinstance(extra, msgspec.Meta) and extra.examples:
+                raise ValueError(f"Write it in the form {extra.examples[0]}.") from None
+        raise
+
+
 @cache
 def _field_types(shape: type[msgspec.Struct]) -> dict[str, Any]:
     return {field.name: field.type for field in msgspec.structs.fields(shape)}
@@ -237,14 +256,13 @@ class _Reader:
                 if text.lower() not in _BOOLEANS:
                     raise ValueError("Write true or false.")
                 return _BOOLEANS[text.lower()]
-            if get_origin(shape) is Literal:
-                choices = {str(choice): choice for choice in get_args(shape)}
+            if choices := _choices(shape):
                 if text.lower() not in choices:
                     raise ValueError(f"{did_you_mean(text, choices)}Use {listed(choices, 'or')}.")
                 return choices[text.lower()]
             for cleaner in cleaners:
                 text = cleaner.function(text)
-            return msgspec.convert(text, shape, strict=False)
+            return _converted(text, shape)
         except ValueError as error:
             shown = "this value" if any(cleaner.secret for cleaner in cleaners) else quote_input(text)
             self.fail(node, key, f"cannot use {shown}", str(error))

@@ -11,3 +11,11 @@ class Architecture(StrEnum):
 
 
 SUPPORTED = tuple(Architecture)
+# People also write Debian's and NVIDIA's names.
+NAMES = {
+    "x86_64": Architecture.X86_64,
+    "amd64": Architecture.X86_64,
+    "aarch64": Architecture.AARCH64,
+    "arm64": Architecture.AARCH64,
+    "sbsa": Architecture.AARCH64,
+}
