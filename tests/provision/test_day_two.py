@@ -9,10 +9,12 @@ from fake_host import FakeHost, names, outcome
 
 from gpurig.base.errors import InputError
 from gpurig.cli.fleet import parse_upgrade
+from gpurig.distros.apt import Apt
 from gpurig.model import record
 from gpurig.output import meter
 from gpurig.output.summary import closing_lines
 from gpurig.provision.context import Goal
+from gpurig.steps import shell
 
 
 def ask(lab, **environments):
@@ -105,6 +107,13 @@ def test_a_long_plan_is_grouped_by_layer(fake_lab, capsys):
     plan = capsys.readouterr().err.partition("to download:\n")[2]
     assert re.findall(r"^\[lab1\]   (\S.*)", plan, re.MULTILINE) == ["Python", "environments", "for users"]
     assert len(re.findall(r"\d\. ", plan)) == len(report.changes)
+
+
+def test_the_early_download_of_system_packages_is_listed_with_the_system(fake_lab, capsys, monkeypatch):
+    monkeypatch.setattr(Apt, "with_prefetch_step", lambda _, steps: [shell("download system packages"), *steps])
+    ask(fake_lab, a=["six"], b=["rich"])
+    fake_lab.apply(dry=True)
+    assert re.search(r"  system\n.* 1\. download system packages", capsys.readouterr().err)
 
 
 def test_a_second_environment_of_the_same_run_downloads_nothing(fake_lab):

@@ -107,10 +107,8 @@ class Plan:
 
 
 def _layer(step: Step) -> str:
-    if step.role:
-        return _LAYERS.get(step.role, step.role)
-    # The planner's own steps fetch the system packages of several layers ahead, or withdraw environments.
-    return "system" if step.downloads else "clean-up"
+    # The steps of no role are those that withdraw environments.
+    return _LAYERS.get(step.role, step.role) if step.role else "clean-up"
 
 
 def _download_size(steps: Sequence[Step]) -> int:

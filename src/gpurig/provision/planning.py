@@ -193,7 +193,8 @@ class Planner:
             steps = [replace(step, role=role.name) for role in roles for step in role.steps(target)]
         finally:
             target.packages.close()
-        steps = target.packages.with_prefetch_step(steps)
+        # A step that downloads the system packages of several roles is shown with the first role.
+        steps = [replace(step, role=step.role or roles[0].name) for step in target.packages.with_prefetch_step(steps)]
         is_proven = not steps and proof.holds(target, roles)
         leaving = self.leaving or cleanup.plan(target, search_again=not is_proven)
         steps += cleanup.withdraw(target, leaving.links)
