@@ -93,7 +93,8 @@ def test_damage_that_only_the_content_shows_is_found_by_verify_and_by_a_renewed_
 @pytest.mark.slow
 def test_an_incomplete_lock_never_replaces_a_working_environment(lab, plain):
     ask_for(lab, "python-dateutil==2.8.2")
-    assert lab.apply()[0] == 0
+    # The host would keep its six, which is too old for dateutil's parser on this Python.
+    assert lab.apply("--upgrade")[0] == 0
     whole = (lab.folder / "gpurig.lock").read_text()
     for lost, has_counts, code in [
         ("six", True, "lock-incomplete"),
