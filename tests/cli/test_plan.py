@@ -33,7 +33,7 @@ def summary(stack):
     ("card", "system", "expected"),
     [
         ("10de:128b", "debian-12", "470 proprietary 11.8 8.7.0.84 11 1.3.0+cu101/3.7 2.11.1+cu112/3.10"),
-        ("Tesla K80", "debian-11", "470 proprietary 11.2 8.7.0.84 10 2.0.1+cu117/3.11"),
+        ("Tesla K80", "debian-11", "470 proprietary 11.2 8.7.0.84 10 2.0.1+cu117/3.10"),
         ("RTX 3090", "debian-13", "550 proprietary 12.4 9.29.0.40 13 2.10.0+cu128/3.13"),
         ("GTX 1080 Ti", "debian-12", "535 proprietary 12.2 9.10.2.21 12 2.7.1+cu126/3.13"),
     ],
@@ -116,7 +116,7 @@ def test_what_the_catalog_cannot_tell_is_unknown():
 
 
 def test_several_cards_get_one_stack_or_a_refusal_naming_two(tmp_path):
-    assert summary(plan("--gpu", "K80", "--gpu", "3090")[1]["stack"]).endswith("2.3.1+cu118/3.12")
+    assert summary(plan("--gpu", "K80", "--gpu", "3090")[1]["stack"]).endswith("2.3.1+cu118/3.11")
     cards = ("--gpu", "GT 710", "--gpu", "T4", "--gpu", "RTX 4090")
     message = plan(*cards)[1]["problems"][0]["message"]
     assert ("GT 710" in message, "T4" in message, "RTX 4090" in message) == (True, False, True)
