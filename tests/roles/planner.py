@@ -145,9 +145,10 @@ def _uri(name, version):
     return f"'{file.url}' {file.name} {file.size} SHA256:{file.sha256}"
 
 
-def solved(host, profile):
+def solved(host, profile, previous=None):
     cards = [LAB.catalog.card(device.pci_id) for device in host.gpus.devices]
-    return solve(solver_input(host, cards, LAB.catalog, Settings().sources), profile)
+    inputs = solver_input(host, cards, LAB.catalog, Settings().sources)
+    return solve(replace(inputs, previous=previous or inputs.previous), profile)
 
 
 @cache

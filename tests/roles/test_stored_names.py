@@ -5,8 +5,18 @@ planner.py names its files changes them too; so does a change of the catalog tha
 """
 
 import pytest
+from msgspec.structs import replace
 
-from .planner import DEBIAN, TWO_CARDS, developer_stack, gt710_stack, plan
+from gpurig.config.profiles import Profile
+
+from .planner import DEBIAN, ENVIRONMENTS, TWO_CARDS, gt710_stack, plan, solved
+
+
+def kept_developer_stack():
+    """Solve the profile for a host to which that gpurig gave Python 3.13. A new host's torch 2.5.1 gets 3.12."""
+    profile = Profile(cuda="11.8", cudnn="8.7", environments=ENVIRONMENTS)
+    given = {name: replace(spec, python="3.13") if spec.packages else spec for name, spec in ENVIRONMENTS.items()}
+    return solved(TWO_CARDS, profile, previous=solved(TWO_CARDS, replace(profile, environments=given)))
 
 
 @pytest.mark.parametrize(
@@ -36,7 +46,7 @@ from .planner import DEBIAN, TWO_CARDS, developer_stack, gt710_stack, plan
         ),
         (
             TWO_CARDS,
-            developer_stack,
+            kept_developer_stack,
             [
                 "cuda/11.8-4e7be5c2",
                 "cuda/12.8-1b39e3dc",
