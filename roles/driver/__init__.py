@@ -65,6 +65,7 @@ def _steps(target: Target) -> Steps:
     if needs_key and (is_new or KeyState.MODULE_UNSIGNED in key):
         yield from secure_boot.sign()
     yield from updates.watch(target, driver, signed=bool(signed))
+    yield from kernel.build_for_later_kernels(target)
     yield from kernel.limit_kernels(target, driver)
     yield from _module_settings(target, driver)
     if _can_load_now(target) and kernel.covers_running_kernel(target, [*build, *signed]):

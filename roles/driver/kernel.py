@@ -1,11 +1,13 @@
 """Give the running kernel and the newest one their NVIDIA module, now and after the next kernel update."""
 
 from collections.abc import Generator, Sequence
+from pathlib import Path
 
 from gpurig.steps import HostFacts, Layer, Step, Steps, Target, numbers
 
 # Releases that blocked unattended kernel updates on hosts with signed modules left this file behind.
 _BLACKLIST = "/etc/apt/apt.conf.d/52gpurig-kernel"
+_BUILD_PROGRAM = "/usr/local/sbin/gpurig-build-module"
 
 
 def install_headers(target: Target) -> Generator[Step, None, list[str]]:
@@ -58,6 +60,14 @@ def covers_running_kernel(target: Target, packages: Sequence[str]) -> bool:
     system = target.host.system
     endings = system.kernel, target.distribution.kernel_headers(system.kernel)
     return not system.in_container and any(name.endswith(endings) for name in packages)
+
+
+def build_for_later_kernels(target: Target) -> Steps:
+    """Yield the steps that give a later kernel its module, where its own packages may fail to."""
+    if hook := target.packages.late_build_hook(_BUILD_PROGRAM):
+        program = Path(__file__).with_name("gpurig-build-module.sh").read_text()
+        yield from target.file("install the program that builds for later kernels", _BUILD_PROGRAM, program, mode="755")
+        yield from target.file("build the module once a later kernel has its headers", *hook)
 
 
 def limit_kernels(target: Target, driver: Layer) -> Steps:

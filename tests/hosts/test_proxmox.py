@@ -93,6 +93,17 @@ def test_a_hosts_life(rig, release):
     assert rig.run("apt-mark showhold; sudo find /etc /var/lib /usr/local -name '*gpurig*'") == ""
 
 
+def test_a_kernel_whose_headers_arrive_after_it_gets_the_module(rig):
+    # unattended-upgrades installs the two one after the other, in either order.
+    life = ProxmoxLife(rig, 9)
+    assert outcome(life.gpurig("apply")) == REHEARSED
+    life.move_on(2, life.old)
+    rig.run(f"{APT} install proxmox-kernel-6.14")
+    rig.run(f"{APT} install proxmox-headers-6.14")
+    assert life.newest_kernel == life.kernels[1]
+    life.check()
+
+
 def test_a_later_default_series_stays_out_while_the_driver_cannot_build_on_it(rig):
     life = ProxmoxLife(rig, 9)
     offer = f"kind: driver, version: '{life.new}', via: nvidia, systems: [debian-13], modules: open"

@@ -87,6 +87,15 @@ def test_torch_compile_gets_a_compiler_where_the_host_has_none(programs, gets_on
     assert own_compiler.where_needed(target_for(host, solved(host, TORCH)), again) == stack
 
 
+@pytest.mark.parametrize(("system", "flavour", "has_hook"), [("proxmox-9", "pve", True), ("debian-13", "amd64", False)])
+def test_apt_builds_for_a_later_kernel_where_its_headers_do_not(system, flavour, has_hook):
+    host = facts(os=system, glibc="2.41", kernel=f"6.12.9-1-{flavour}", devices=CARD)
+    stack = solved(host, Profile(cuda="none"))
+    written = plan(host, stack, driver=stack.driver.version).written
+    assert ("/usr/local/sbin/gpurig-build-module" in written) == has_hook
+    assert ("DPkg::Post-Invoke" in written.get("/etc/apt/apt.conf.d/52gpurig-build-module", "")) == has_hook
+
+
 def test_a_driver_is_chosen_for_the_kernel_that_boots_next():
     running = facts(os="proxmox-9", glibc="2.41", kernel="6.14.11-9-pve", devices=CARD)
     updated = changed(running, kernels=("6.14.11-9-pve", "6.17.4-1-pve"))

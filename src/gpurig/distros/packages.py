@@ -199,6 +199,10 @@ class Packages(ABC):
     @abstractmethod
     def update_trigger(self, program: str) -> UpdateTrigger: ...
 
+    def late_build_hook(self, program: str) -> tuple[str, str] | None:
+        """Return the path and content of a file that runs a program after each install, if headers do not run DKMS."""
+        return None
+
     def hold_kernels(self, signed_modules: str) -> Command | None:
         """Return the script that keeps out each kernel whose signed module could not come with it."""
         return None

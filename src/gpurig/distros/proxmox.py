@@ -31,6 +31,11 @@ class ProxmoxApt(Apt):
                 names = [matched if name == _DEFAULT_HEADERS else name for name in names]
         return super().simulate(names, version, removing)
 
+    def late_build_hook(self, program: str) -> tuple[str, str]:
+        """Make up for Proxmox's headers, which do not run DKMS. unattended-upgrades may install them last."""
+        hook = f'// Written by gpurig.\nDPkg::Post-Invoke {{ "[ ! -x {program} ] || {program} || true"; }};\n'
+        return "/etc/apt/apt.conf.d/52gpurig-build-module", hook
+
 
 class Proxmox(Debian):
     family = "proxmox"
