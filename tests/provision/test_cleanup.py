@@ -1,10 +1,15 @@
 """What is deleted once a host is proven, what `--remove` takes, and what stays for the host's users."""
 
+import random
+import subprocess
+
 import pytest
 from fake_host import names, outcome
 
 from gpurig.model import record
+from gpurig.provision import cleanup
 from gpurig.provision.context import Goal
+from gpurig.remote.scripts import script
 
 LINK, USERS_VENV = "/opt/gpurig/envs/a", "/home/ada/venv"
 
@@ -156,3 +161,18 @@ def test_a_removal_that_was_cut_can_be_repeated(fake_lab):
     assert (fake_lab.apply(Goal.REMOVE).status, host.record.proof) == ("failed", None)
     host.during.clear()
     assert (outcome(fake_lab.apply(Goal.REMOVE)), record.PATH in host.files) == (("ok",), False)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_damaged_list_clears_gpurigs_files_from_the_cache_and_no_others(tmp_path, seed):
+    cache = tmp_path / "cache"
+    listed = [f"{'a' * 64}/six 1.whl", f"{'b' * 12}/built.whl"]
+    others = [tmp_path / "beside", cache / "mine"]
+    for path in [*others, *(cache / name for name in listed)]:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    damage = f"../beside\n{others[0]}\nmine\n.\n".encode() + random.Random(seed).randbytes(4096) + bytes(512)
+    (cache / ".gpurig-files").write_bytes(damage + "".join(f"{name}\n" for name in listed).encode())
+    command = script(cleanup.__file__, "clear-cache.sh", str(cache))
+    subprocess.run(["sh", "-e"], input=command.inline(), text=True, check=True)
+    assert set(tmp_path.rglob("*")) == {cache, *others}
