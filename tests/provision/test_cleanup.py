@@ -166,7 +166,7 @@ def test_a_removal_that_was_cut_can_be_repeated(fake_lab):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_damaged_list_clears_gpurigs_files_from_the_cache_and_no_others(tmp_path, seed):
     cache = tmp_path / "cache"
-    listed = [f"{'a' * 64}/six 1.whl", f"{'b' * 12}/built.whl"]
+    listed = [f"{'a' * 64}/six 1.whl", f"{'b' * 64}/built.whl"]
     others = [tmp_path / "beside", cache / "mine"]
     for path in [*others, *(cache / name for name in listed)]:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -4,8 +4,8 @@
 cd "$1" 2>/dev/null || exit 0
 rm -rf gpurig-dnf
 [ -f .gpurig-files ] || exit 0
-# A crash can damage the list, so only a line that reads DIGEST/NAME is taken for a path.
-LC_ALL=C grep -aoE '[0-9a-f]{12,64}/[^[:cntrl:]/]{1,250}$' .gpurig-files | while read -r file; do
+# A crash can damage the list, so only a line that reads SHA256/NAME is taken for a path.
+LC_ALL=C grep -aoE '[0-9a-f]{64}/[^[:cntrl:]/]{1,250}$' .gpurig-files | while read -r file; do
     rm -f "$file" "$file.part"
     rmdir "${file%/*}" 2>/dev/null || true
 done
