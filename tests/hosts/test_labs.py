@@ -60,7 +60,7 @@ def test_a_later_host_matches_the_lock_until_one_environment_is_upgraded(lab, pl
     assert [output(lab.hosts[0], SIX.format(name)) for name in "ab"] == ["1.15.0"] * 2
 
     run = lab.run(BIN / "gpurig", "apply", "inventory.py", "-y", "--upgrade", "--only", "b")
-    assert re.search(r"changes six: 1.15.0 -> 1.15.0, 1.1[7-9]", run.stderr)
+    assert re.findall(r"(\w+) moves six: 1.15.0 -> 1.1[7-9]", run.stderr) == ["b"]
     later = lab.start("later", snapshot=plain_image["snapshot"])
     code, reports = lab.gpurig("apply", "-y")
     assert (code, reports[0]["changes"]) == (0, [])
