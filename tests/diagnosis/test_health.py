@@ -110,6 +110,15 @@ def test_a_first_run_on_a_bad_card_is_not_proven(fake_lab, install):
     assert (outcome(fake_lab.apply()), fake_lab.host.record.proof) == (("failed", "ecc-errors"), None)
 
 
+def test_a_rehearsal_host_has_not_lost_a_card_that_the_driver_holds_and_cannot_start(fake_lab, install, look):
+    fake_lab.settings(rehearsal=True)
+    fake_lab.profile()
+    install(gone=True)
+    assert outcome(fake_lab.apply()) == ("rehearsed",)
+    code, host = look("--json")
+    assert (code, [card["health"] for card in host["cards"]]) == (0, ["good", "unknown"])
+
+
 @pytest.mark.parametrize("readings", [{"geforce": True}, {"init": 9}])
 def test_what_cannot_be_read_is_unknown_and_no_fault(fake_lab, install, look, readings):
     install(**readings)

@@ -66,7 +66,7 @@ def burn(lab: Lab, connection: Connection, settings: Settings, seconds: int, rep
         raise jobs.another_run()
     gpus = cards_in_use(lab, host, settings)
     used, cards = {gpu.pci_id for gpu in gpus}, smoke.cards(gpus, host)
-    report.cards = card_reports.cards(host, lab.catalog, used)
+    report.cards = card_reports.cards(host, lab.catalog, used, rehearsal=settings.rehearsal)
     if not report.cards or settings.rehearsal:
         message = "This host has no working card that the catalog knows, so nothing was burned."
         report.stop([Problem(Code.NOT_RUN, message, "`gpurig doctor` looks at its cards.", certain=False)])
@@ -77,7 +77,7 @@ def burn(lab: Lab, connection: Connection, settings: Settings, seconds: int, rep
     verdict.conclude(report, checks, len(cards), rehearsal=False, waiting=None)
     figures = msgspec.json.decode(last_line, type=_Answer).figures if checks[0].name != "burn" else {}
     # The load may have brought out memory errors and Xids.
-    report.cards = card_reports.cards(survey_host(connection, settings), lab.catalog, used)
+    report.cards = card_reports.cards(survey_host(connection, settings), lab.catalog, used, rehearsal=False)
     by_address = {card.address: card for card in report.cards}
     for wanted, check in zip(cards, checks, strict=False):
         if card := by_address.get(wanted.address):

@@ -57,7 +57,8 @@ def doctor(lab: Lab, connection: Connection, settings: Settings, inspection: Ins
 
 
 def _add_health(lab: Lab, inspection: Inspection, report: Report) -> None:
-    report.cards = card_reports.cards(inspection.host, lab.catalog, {card.pci_id for card in inspection.cards})
+    used = {card.pci_id for card in inspection.cards}
+    report.cards = card_reports.cards(inspection.host, lab.catalog, used, rehearsal=inspection.rehearsal)
     card_reports.fail_if_bad(report)
 
 

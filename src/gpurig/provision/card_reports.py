@@ -11,10 +11,15 @@ from gpurig.model.host import HostFacts
 from gpurig.model.report import CardReport, Health, Report
 
 
-def cards(host: HostFacts, catalog: Catalog, used: Collection[str] | None = None) -> list[CardReport]:
+def cards(
+    host: HostFacts, catalog: Catalog, used: Collection[str] | None = None, *, rehearsal: bool
+) -> list[CardReport]:
     """Judge the cards with these PCI ids, or all. Of one that NVIDIA's driver does not hold, nothing is known."""
     devices = [device for device in host.cards if used is None or device.pci_id in used]
     served = [each.address for each in devices if each.driver == "nvidia" or each.address in host.gpus.answering]
+    if rehearsal:
+        # Its cards are not meant to work, so one that NVML does not list has not been lost.
+        served = [address for address in served if address in (host.gpus.readings or {})]
     assessed = card_health.assess(served, host.gpus.readings, host.gpus.xids or ())
     reports = []
     for device in devices:

@@ -32,7 +32,8 @@ def describe(report: Report, target: Target) -> None:
 
 
 def cards(target: Target) -> list[CardReport]:
-    return card_reports.cards(target.host, target.catalog, {card.pci_id for card in target.stack.gpus})
+    used = {card.pci_id for card in target.stack.gpus}
+    return card_reports.cards(target.host, target.catalog, used, rehearsal=target.settings.rehearsal)
 
 
 def missing_cards(host: HostFacts) -> Problem | None:

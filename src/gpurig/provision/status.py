@@ -43,7 +43,7 @@ class _NoResolver(Resolver):  # type: ignore[type-arg]
 def describe(report: Report, context: Context, connection: Connection, settings: Settings) -> None:
     """Fill a host's report."""
     host = survey_host(connection, settings)
-    report.cards, report.dry = card_reports.cards(host, context.lab.catalog), True
+    report.cards, report.dry = card_reports.cards(host, context.lab.catalog, rehearsal=settings.rehearsal), True
     preflight.distribution(host, context.lab.catalog)
     offline = replace(context, store=replace(context.store, resolver=_NoResolver(), bundle=None))
     planner = Planner(offline, _NoConnection(connection.host, connection.network), settings, host, lambda _: None)
