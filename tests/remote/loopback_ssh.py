@@ -4,9 +4,10 @@ import select
 import socket
 import subprocess
 import threading
-from contextlib import suppress
 
 import paramiko
+
+from gpurig.remote.pyinfra_internals import tunnels
 
 
 class LoopbackSsh:
@@ -38,8 +39,7 @@ class LoopbackSsh:
         self._thread.join()
         del self.by_port[self.port]
         for each in (*reversed(self._open), self._listener):
-            with suppress(EOFError):
-                each.close()
+            each.close()
 
     def _accept(self):
         while not self._stopping.is_set():
@@ -47,6 +47,8 @@ class LoopbackSsh:
                 self.serve(self._listener.accept()[0])
 
     def serve(self, connection):
+        # A client may leave the jump host before this server has closed its end of the tunnel.
+        tunnels.make_safe_to_close(connection)
         self._open.append(connection)
         if self.only_greets:
             connection.sendall(b"SSH-2.0-silent\r\n")

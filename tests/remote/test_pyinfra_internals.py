@@ -7,8 +7,10 @@ import socket
 import subprocess
 import sys
 import textwrap
+import threading
 from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import Mock
 
 import paramiko
 import pyinfra.connectors.ssh
@@ -23,7 +25,7 @@ from pyinfra.operations import server
 from remote.loopback_ssh import LoopbackSsh
 
 from gpurig.remote.pyinfra_internals import client, deploy_files, early_connections, runs, takeover
-from gpurig.remote.ssh import known_hosts, limits, login
+from gpurig.remote.ssh import dialing, known_hosts, limits, login
 
 ROOT = Path(__file__).parents[2]
 
@@ -315,6 +317,52 @@ def test_a_jump_hosts_key_is_judged_and_its_connection_closed_too(remote, sshd, 
     assert saved_keys.read_bytes() == known_line(jump) + known_line(sshd)
     takeover.close(host)
     assert not any(transport.is_active() for transport in route)
+
+
+def cut_off(jump_transport, monkeypatch):
+    """Have each write to a jump host fail, as it does once that has gone and before paramiko has noticed."""
+    monkeypatch.setattr(jump_transport.packetizer, "write_all", Mock(side_effect=EOFError))
+
+
+@pytest.mark.parametrize("made_by_pyinfra", [False, True])
+def test_a_connection_that_ends_together_with_its_jump_host_prints_no_traceback(remote, monkeypatch, made_by_pyinfra):
+    monkeypatch.setattr(threading, "excepthook", print_traceback := Mock())
+    host = remote("ProxyJump jump", ssh_strict_host_key_checking="accept-new")
+    if made_by_pyinfra:
+        host.connect(raise_exceptions=True)
+    login.connect(host)
+    target, carrier = takeover.session_of(host).link.route()
+    cut_off(carrier, monkeypatch)
+    target.sock.in_buffer.close()
+    target.join()
+    assert (print_traceback.call_args_list, target.is_active()) == ([], False)
+
+
+def test_a_jump_host_that_goes_does_not_hide_why_a_key_was_refused(remote, sshd, saved_keys, monkeypatch):
+    saved_keys.write_bytes(known_line(sshd))
+    sshd.key = paramiko.ECDSAKey.generate()
+    judge, carriers = dialing.KeyPolicy.missing_host_key, []
+
+    def judge_as_the_jump_host_goes(policy, connecting, name, key):
+        for carrier in list(client.route_of(connecting.get_transport()))[1:]:
+            carriers.append(carrier)
+            cut_off(carrier, monkeypatch)
+        judge(policy, connecting, name, key)
+
+    monkeypatch.setattr(dialing.KeyPolicy, "missing_host_key", judge_as_the_jump_host_goes)
+    with pytest.raises(ConnectError, match="does not match"):
+        login.connect(remote("ProxyJump jump"))
+    assert [carrier.is_active() for carrier in carriers] == [False]
+
+
+@pytest.mark.parametrize("last_words", ["", "echo hello", "echo SSH-2.0-gone"])
+def test_a_proxy_command_that_ends_early_leaves_the_host_unreachable_without_a_traceback(tmp_path, last_words):
+    (tmp_path / "config").write_text(f"ProxyCommand sh -c 'read greeting; {last_words}'\nConnectTimeout 3\n")
+    (tmp_path / "inventory.py").write_text("lab = [('127.0.0.1', {'ssh_config_file': 'config'})]")
+    done = run_python(tmp_path, "-m", "gpurig", "status", "inventory.py")
+    assert "127.0.0.1: unreachable" in done.stdout
+    assert "ProxyCommand" in done.stdout
+    assert done.stderr == ""
 
 
 # A second connection beside the first

@@ -17,6 +17,7 @@ from pyinfra.api.exceptions import ConnectError
 from pyinfra.connectors.ssh import SSHConnector
 from pyinfra.connectors.sshuserclient import client as pyinfra_client
 
+from gpurig.remote.pyinfra_internals import tunnels
 from gpurig.remote.ssh import dialing, limits, ssh_config
 from gpurig.remote.ssh.links import SshLink
 from gpurig.remote.ssh.ssh_config import Options
@@ -46,13 +47,17 @@ class Client(pyinfra_client.SSHClient):
             pyinfra_client._attach_identity_with_certificate(settings, identities)
         if not settings.get("sock"):
             settings["sock"] = _tunnel(options, given.get("_pyinfra_ssh_config_file"), timeout, depth)
+        tunnels.make_safe_to_close(settings["sock"])
         try:
             super().connect(options.hostname, **settings)  # type: ignore[no-untyped-call]
         except Exception:
             transport = self.get_transport()
             is_silent = transport and transport.is_active() and not transport.initial_kex_done
+            proxy_status = tunnels.exit_status(settings["sock"])
             for each in route_of(transport):
                 each.close()
+            if is_silent and proxy_status is not None:
+                raise SSHException(f"The ProxyCommand ended with status {proxy_status} before the login") from None
             if is_silent:
                 raise TimeoutError(f"sshd on {options.hostname} did not answer in {timeout} seconds") from None
             raise

@@ -12,6 +12,7 @@ from pyinfra.api.arguments import CONNECTOR_ARGUMENT_KEYS, pop_global_arguments
 from pyinfra.connectors.local import LocalConnector
 from pyinfra.connectors.ssh import SSHConnector
 
+from gpurig.remote.pyinfra_internals import tunnels
 from gpurig.remote.pyinfra_internals.client import Client, route_of, transport_of
 from gpurig.remote.pyinfra_internals.commands import ConnectorMethods, as_user
 from gpurig.remote.ssh.links import LocalLink, SshLink
@@ -42,6 +43,9 @@ def take_over(host: Host) -> None:
     if isinstance(connector, SSHConnector):
         vars(connector).update(_put_file=methods.put_file, _get_file=methods.get_file)
         vars(pyinfra.connectors.ssh)["SSHClient"] = Client
+        # pyinfra may have connected already.
+        for transport in route_of(transport_of(host)):
+            tunnels.make_safe_to_close(transport.sock)
         # pyinfra's own default would win over the SSH options.
         connector.data["ssh_strict_host_key_checking"] = host.data.dict().get("ssh_strict_host_key_checking")
         # With no handler at all, Python would print paramiko's tracebacks.
