@@ -3,6 +3,7 @@
 import ast
 import io
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -355,13 +356,21 @@ def test_a_jump_host_that_goes_does_not_hide_why_a_key_was_refused(remote, sshd,
     assert [carrier.is_active() for carrier in carriers] == [False]
 
 
-@pytest.mark.parametrize("last_words", ["", "echo hello", "echo SSH-2.0-gone"])
-def test_a_proxy_command_that_ends_early_leaves_the_host_unreachable_without_a_traceback(tmp_path, last_words):
+@pytest.mark.parametrize(
+    ("last_words", "reason"),
+    [
+        ("exit 7", "The ProxyCommand ended with status 7"),
+        # Which reason comes first depends on when the process ends.
+        ("echo hello", "Error reading SSH protocol banner|ProxyCommand"),
+        ("echo SSH-2.0-gone", "Broken pipe|ProxyCommand"),
+    ],
+)
+def test_a_proxy_command_that_ends_early_leaves_the_host_unreachable_without_a_traceback(tmp_path, last_words, reason):
     (tmp_path / "config").write_text(f"ProxyCommand sh -c 'read greeting; {last_words}'\nConnectTimeout 3\n")
     (tmp_path / "inventory.py").write_text("lab = [('127.0.0.1', {'ssh_config_file': 'config'})]")
     done = run_python(tmp_path, "-m", "gpurig", "status", "inventory.py")
     assert "127.0.0.1: unreachable" in done.stdout
-    assert "ProxyCommand" in done.stdout
+    assert re.search(reason, done.stdout)
     assert done.stderr == ""
 
 
